@@ -1,0 +1,40 @@
+"""The errors that footfall raises for input it cannot use."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+class FootfallError(ValueError):
+    """Input that cannot be used. The message is one line, fit to show to a user."""
+
+
+class FileError(FootfallError):
+    """A file that is missing, malformed or of the wrong kind."""
+
+    def __init__(self, path: Path | str, cause: str) -> None:
+        super().__init__(path, cause)
+        self.path, self.cause = Path(path), " ".join(cause.split())
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.cause}"
+
+
+class SolverError(FootfallError):
+    """A flow problem that is malformed or has no solution."""
+
+
+@contextmanager
+def blaming(path: Path, *kinds: type[Exception], cause: str = "") -> Iterator[None]:
+    """Turn system errors, and errors of the given kinds, into one line that names `path`."""
+    try:
+        yield
+    except FileError:
+        raise
+    except UnicodeDecodeError as error:
+        raise FileError(path, "is not UTF-8 text; save it again as UTF-8") from error
+    except OSError as error:
+        raise FileError(path, error.strerror or str(error)) from error
+    except kinds as error:
+        detail = getattr(error, "strerror", None) or str(error)
+        raise FileError(path, f"{cause}: {detail}" if cause else detail) from error

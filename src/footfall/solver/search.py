@@ -1,0 +1,224 @@
+"""The one search behind every problem: shortest augmenting paths on an assignment.
+
+Each node has a side that leaves and a side that arrives. A leaving side is matched to a later
+node's arriving side (a link), to its own (the node is unused, which refunds its cost) or to the
+HUB (an exit); an arriving side matched to the HUB is an entry. A search starts at one unmatched
+side and never passes through the hub, so it stays local however long the sequence is.
+
+The search is symmetric: swapping the two sides and reversing the arcs runs it back in time.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit
+
+FREE, HUB = -1, -2
+ONE_MORE, ONE_FEWER = -3, -4
+"""Roots that stand for a search from every track at once, to change their number."""
+
+
+class Arcs(NamedTuple):
+    """Listed arcs, by tail; or, if there are `offsets`, the same moves from every node."""
+
+    first: np.ndarray
+    head: np.ndarray
+    cost: np.ndarray
+    offsets: np.ndarray
+    cost_start: np.ndarray
+    """Where each node's move costs start in `cost`; empty if all nodes share them."""
+    reversed: bool
+
+
+class Side(NamedTuple):
+    match: np.ndarray
+    dual: np.ndarray
+    hub_cost: np.ndarray
+
+
+@njit(inline="always")
+def _at(index: Any) -> Any:
+    # An unsigned index spares the test for a negative one in the innermost loops.
+    return np.uint64(index)
+
+
+@njit(inline="always")
+def _push(keys: np.ndarray, items: np.ndarray, slots: np.ndarray, slot: int, key: Any, item: int) -> None:
+    while slot > 0:
+        parent = (slot - 1) >> 2
+        if keys[_at(parent)] <= key:
+            break
+        keys[_at(slot)], items[_at(slot)] = keys[_at(parent)], items[_at(parent)]
+        slots[_at(items[_at(slot)])] = slot
+        slot = parent
+    keys[_at(slot)], items[_at(slot)], slots[_at(item)] = key, item, slot
+
+
+@njit(inline="always")
+def _pop(keys: np.ndarray, items: np.ndarray, slots: np.ndarray, size: int) -> None:
+    """Remove the top of a four-way heap, leaving `size` items."""
+    key, item, slot = keys[_at(size)], items[_at(size)], 0
+    while 4 * slot + 1 < size:
+        child = 4 * slot + 1
+        least = keys[_at(child)]
+        for other in range(child + 1, min(child + 4, size)):
+            smaller = keys[_at(other)] < least
+            child = other if smaller else child
+            least = keys[_at(other)] if smaller else least
+        if least >= key:
+            break
+        keys[_at(slot)], items[_at(slot)] = least, items[_at(child)]
+        slots[_at(items[_at(slot)])] = slot
+        slot = child
+    keys[_at(slot)], items[_at(slot)], slots[_at(item)] = key, item, slot
+
+
+@njit(cache=True, nogil=True)
+def augment(roots: np.ndarray, arcs: Arcs, node: np.ndarray, near: Side, far: Side, never: Any) -> Any:
+    """Match each root of the near side at least cost, keeping the duals feasible and tight.
+
+    Returns the length of the last path, or `never` if there is none.
+    """
+    first, head, cost, offsets, cost_start, backwards = arcs
+    near_match, near_dual, near_hub = near
+    far_match, far_dual, far_hub = far
+    count, zero = len(node), np.zeros(1, node.dtype)[0]
+    distance, keys = np.full(count, never), np.empty(count, node.dtype)
+    items, slots = np.empty(count, np.int32), np.empty(count, np.int32)
+    source, settled = np.empty(count, np.int32), np.empty(count, np.int32)
+    seeds = np.empty(count, np.int32)
+    widest = len(offsets) if len(offsets) else np.diff(first).max() if count else 0
+    found, lengths = np.empty(widest + 1, np.int64), np.empty(widest + 1, node.dtype)
+    best = zero
+    for root in roots:
+        size, done, waiting = 0, 0, 0
+        best, last_near, last_far = never, -1, HUB
+        if root >= 0:
+            near_dual[root], seeds[0], waiting = zero, root, 1
+        elif root == ONE_FEWER:
+            for i in range(count):
+                if near_match[i] == HUB:
+                    seeds[waiting], waiting = i, waiting + 1
+        else:
+            for j in range(count):
+                length = far_hub[j] - far_dual[j]
+                if far_match[j] >= 0 and length < never / 2:
+                    distance[j], source[j] = length, HUB
+                    _push(keys, items, slots, size, length, j)
+                    size += 1
+        seeded = waiting
+        while True:
+            if waiting:
+                waiting -= 1
+                i = np.int64(seeds[waiting])
+                base = -near_dual[_at(i)]
+            elif size and keys[0] < best:
+                j, size = np.int64(items[0]), size - 1
+                _pop(keys, items, slots, size)
+                slots[_at(j)], settled[done], done = -1, j, done + 1
+                i = np.int64(far_match[_at(j)])
+                base = distance[_at(j)] - near_dual[_at(i)]
+            else:
+                break
+            if root != ONE_FEWER and base + near_hub[_at(i)] < best:
+                best, last_near, last_far = base + near_hub[_at(i)], i, HUB
+
+            # Shortlist without branching, since few arcs pass and which ones is unpredictable.
+            found[0], lengths[0] = i, base - node[_at(i)] - far_dual[_at(i)]
+            listed = 1
+            if len(offsets):
+                for move in range(len(offsets)):
+                    j = i + offsets[move]
+                    start = cost_start[_at(j if backwards else i)] if len(cost_start) else 0
+                    length = base + cost[_at(start + move)] - far_dual[_at(j)]
+                    found[_at(listed)], lengths[_at(listed)] = j, length
+                    listed += length < min(best, distance[_at(j)])
+            else:
+                for arc in range(first[_at(i)], first[_at(i + 1)]):
+                    j = head[_at(arc)]
+                    length = base + cost[_at(arc)] - far_dual[_at(j)]
+                    found[_at(listed)], lengths[_at(listed)] = j, length
+                    listed += length < min(best, distance[_at(j)])
+            for place in range(listed):
+                j, length = found[_at(place)], lengths[_at(place)]
+                if length >= min(best, distance[_at(j)]):
+                    continue
+                if far_match[_at(j)] < 0:
+                    if root != ONE_MORE:
+                        best, last_near, last_far = length, i, j
+                    continue
+                if distance[_at(j)] == never:
+                    slots[_at(j)], size = size, size + 1
+                if slots[_at(j)] >= 0:  # Rounding must not reopen a settled node.
+                    distance[_at(j)], source[_at(j)] = length, i
+                    _push(keys, items, slots, np.int64(slots[_at(j)]), length, j)
+        if best >= never / 2:
+            return never
+
+        for j in settled[:done]:
+            gain = best - distance[_at(j)]
+            far_dual[_at(j)] -= gain
+            near_dual[_at(far_match[_at(j)])] += gain
+            distance[_at(j)] = never
+        for j in items[:size]:
+            distance[_at(j)] = never
+        for i in seeds[:seeded]:
+            near_dual[_at(i)] += best
+        if root == ONE_MORE:
+            for j in range(count):
+                far_hub[j] -= best
+                if far_match[j] == HUB:
+                    far_dual[j] = far_hub[j]
+        elif root == ONE_FEWER:
+            near_hub += best
+
+        i, j = last_near, last_far
+        while True:
+            released, near_match[i] = near_match[i], j
+            if j >= 0:
+                far_match[j] = i
+            if released < 0:
+                break
+            i, j = source[released], released
+            if i == HUB:
+                far_match[j] = HUB
+                break
+    return best
+
+
+@njit(cache=True)
+def free_sides(match: np.ndarray) -> np.ndarray:
+    """Return the unmatched sides in pseudo-random levels, in order within each.
+
+    In plain order every search would reach the same frontier. Levels spread the searches as a
+    shuffle would, while memory is still read in order.
+    """
+    free = np.flatnonzero(match == FREE)
+    levels, starts = np.zeros(len(free), np.int64), np.zeros(34, np.int64)
+    state = np.uint64(1)
+    for place in range(len(free)):
+        state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+        bits = state >> np.uint64(33)
+        while bits & np.uint64(1):
+            levels[place] += 1
+            bits >>= np.uint64(1)
+        starts[levels[place] + 1] += 1
+    starts = np.cumsum(starts)
+    ordered = np.empty_like(free)
+    for place, level in enumerate(levels):
+        ordered[starts[level]] = free[place]
+        starts[level] += 1
+    return ordered
+
+
+@njit(cache=True)
+def trace_paths(leaving: np.ndarray, arriving: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the nodes of all paths end to end, and where each path starts and the last ends."""
+    entries = np.flatnonzero(arriving == HUB)
+    nodes, bounds = np.empty(len(leaving), np.int64), np.zeros(len(entries) + 1, np.int64)
+    filled = 0
+    for path, node in enumerate(entries):
+        while node != HUB:
+            nodes[filled], filled, node = node, filled + 1, leaving[node]
+        bounds[path + 1] = filled
+    return nodes[:filled], bounds

@@ -1,0 +1,188 @@
+"""Problems whose links are listed."""
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike
+
+from footfall.errors import SolverError
+from footfall.solver.checks import as_numbers, common_type, least_cost, packed, spread
+from footfall.solver.problem import Problem
+from footfall.solver.search import FREE, HUB, Arcs, Side
+from footfall.solver.solution import Solution
+
+
+def solve(
+    node_cost: ArrayLike,
+    entry_cost: ArrayLike,
+    exit_cost: ArrayLike,
+    tail: ArrayLike,
+    head: ArrayLike,
+    link_cost: ArrayLike,
+    tracks: int | None = None,
+) -> Solution:
+    """Find the node-disjoint paths of least total cost in a graph with no cycle.
+
+    A path pays the entry cost of its first node, the exit cost of its last, and the cost of every
+    node and link on it. Link k goes from `tail[k]` to `head[k]`; links may come in any order. An
+    infinite cost forbids a choice. Entry, exit and link costs may be single numbers. `tracks`
+    fixes the number of paths.
+
+    >>> best = solve([-3, -3, 1], 1, 1, tail=[0, 1], head=[1, 2], link_cost=[1, 1])
+    >>> best.cost, best.paths
+    (-3, [array([0, 1])])
+    """
+    given = {"node_cost": node_cost, "entry_cost": entry_cost, "exit_cost": exit_cost}
+    costs = {name: as_numbers(name, values) for name, values in given.items()}
+    costs["link_cost"] = as_numbers("link_cost", link_cost)
+    if costs["node_cost"].ndim != 1:
+        raise SolverError(f"node_cost must be one-dimensional, not {costs['node_cost'].shape}")
+    count, kind = len(costs["node_cost"]), common_type(*costs.values())
+    least = min(least_cost(name, values, kind, count) for name, values in costs.items())
+    node, entry, exit = (packed(spread(name, costs[name], (count,)), kind) for name in given)
+    tails, heads = _indices("tail", tail, count), _indices("head", head, count)
+    if len(tails) != len(heads):
+        raise SolverError(f"tail has {len(tails)} links and head has {len(heads)}")
+    link = packed(spread("link_cost", costs["link_cost"], tails.shape), kind)
+    in_order, forwards, in_range = _survey(tails, heads, count)
+    if not in_range:
+        _refuse_range("tail", tails, count)
+        _refuse_range("head", heads, count)
+    arcs = _by_tail(tails, heads, link, count, in_order)
+    if not forwards and (stuck := _node_on_cycle(arcs.first, arcs.head, arcs.cost)) >= 0:
+        raise SolverError(f"the links form a cycle through node {stuck}")
+    return _Sparse(node, entry, exit, arcs, least).solve(tracks)
+
+
+class _Sparse(Problem):
+    def __init__(
+        self, node: np.ndarray, entry: np.ndarray, exit: np.ndarray, arcs: Arcs, least: Any
+    ) -> None:
+        super().__init__(node, entry, exit, arcs)
+        self.reward = -least
+
+    def start(self, entry: np.ndarray) -> tuple[Side, Side]:
+        """Every node starts as an entry, and none has left yet."""
+        count = len(entry)
+        leaving = Side(np.full(count, FREE, np.int32), np.zeros_like(entry), self.exit)
+        arriving = Side(np.full(count, HUB, np.int32), entry.copy(), entry)
+        if entry.dtype.kind == "f":
+            # An entry that dwarfs every reward would drown the other costs in rounding.
+            dear = entry > 1e4 * self.reward
+            arriving.match[dear], arriving.dual[dear] = FREE, entry[~dear].max(initial=0)
+            forbidden = np.flatnonzero(self.node == np.inf)
+            for side in (leaving, arriving):
+                side.match[forbidden], side.dual[forbidden] = forbidden, -np.inf
+        return leaving, arriving
+
+    def reversed_arcs(self) -> Arcs:
+        count = len(self.node)
+        tails = np.repeat(np.arange(count, dtype=np.int32), np.diff(self.arcs.first))
+        return _by_tail(self.arcs.head, tails, self.arcs.cost, count, in_order=False)
+
+    def link_costs(self, tail: np.ndarray, head: np.ndarray) -> np.ndarray:
+        return _cheapest_links(*self.arcs[:3], tail, head, self.never)
+
+
+def _indices(name: str, values: ArrayLike, count: int) -> np.ndarray:
+    array = as_numbers(name, values)
+    if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
+        raise SolverError(f"{name} must be a one-dimensional array of integers")
+    if array.dtype != np.int32:
+        _refuse_range(name, array, count)  # Before narrowing could hide it.
+    return packed(array, np.int32)
+
+
+def _refuse_range(name: str, indices: np.ndarray, count: int) -> None:
+    if len(indices) and (indices.min() < 0 or indices.max() >= count):
+        link = np.argmax((indices < 0) | (indices >= count))
+        raise SolverError(f"{name}[{link}] is {indices[link]}, out of range for {count} nodes")
+
+
+def _by_tail(tail: np.ndarray, head: np.ndarray, cost: np.ndarray, count: int, in_order: bool) -> Arcs:
+    if in_order:
+        first = _starts_of_runs(tail, count)
+    else:
+        first, head, cost = _counting_sort(tail, head, cost, count)
+    none = np.empty(0, np.int64)
+    return Arcs(first, head, cost, none, none, False)
+
+
+@njit(cache=True)
+def _survey(tail: np.ndarray, head: np.ndarray, count: int) -> tuple[bool, bool, bool]:
+    """Say whether the tails are sorted, all links go to a higher node, and all are in range."""
+    disorder, backwards, highest = False, False, np.uint32(0)
+    for link in range(len(tail)):
+        backwards |= head[link] <= tail[link]
+        highest = max(highest, np.uint32(head[link]), np.uint32(tail[link]))
+    for link in range(len(tail) - 1):
+        disorder |= tail[link + 1] < tail[link]
+    return not disorder, not backwards, len(tail) == 0 or highest < count
+
+
+@njit(cache=True)
+def _starts_of_runs(tail: np.ndarray, count: int) -> np.ndarray:
+    first, link = np.empty(count + 1, np.int64), 0
+    for node in range(count + 1):
+        while link + 16 < len(tail) and tail[link + 16] < node:
+            link += 16
+        while link < len(tail) and tail[link] < node:
+            link += 1
+        first[node] = link
+    return first
+
+
+@njit(cache=True)
+def _counting_sort(
+    tail: np.ndarray, head: np.ndarray, cost: np.ndarray, count: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    first = np.zeros(count + 1, np.int64)
+    for node in tail:
+        first[node + 1] += 1
+    first = np.cumsum(first)
+    place, heads, costs = first.copy(), np.empty_like(head), np.empty_like(cost)
+    for link, node in enumerate(tail):
+        heads[place[node]], costs[place[node]] = head[link], cost[link]
+        place[node] += 1
+    return first, heads, costs
+
+
+@njit(cache=True)
+def _node_on_cycle(first: np.ndarray, head: np.ndarray, cost: np.ndarray) -> int:
+    """Search depth first along the allowed links; return -1 if none leads back onto the stack."""
+    count = len(first) - 1
+    following, stack = first[:-1].copy(), np.empty(count, np.int64)
+    opened, closed = np.zeros(count, np.bool_), np.zeros(count, np.bool_)
+    for root in range(count):
+        stack[0], depth = root, 0
+        while depth >= 0:
+            node = stack[depth]
+            opened[node] = True
+            link = following[node]
+            if link == first[node + 1]:
+                closed[node], depth = True, depth - 1
+                continue
+            following[node] += 1
+            if cost[link] < np.inf and not closed[head[link]]:
+                if opened[head[link]]:
+                    return head[link]
+                depth += 1
+                stack[depth] = head[link]
+    return -1
+
+
+@njit(cache=True)
+def _cheapest_links(
+    first: np.ndarray, heads: np.ndarray, cost: np.ndarray, tail: np.ndarray, head: np.ndarray, never: Any
+) -> np.ndarray:
+    """Return the cost of each tail-head pair; of parallel links, the least."""
+    wanted = np.full(len(first) - 1, -1, np.int32)
+    wanted[tail] = head
+    least = np.full(len(wanted), never)
+    for node, target in enumerate(wanted):
+        if target >= 0:
+            for link in range(np.uint64(first[node]), np.uint64(first[node + 1])):
+                if heads[link] == target:
+                    least[node] = min(least[node], cost[link])
+    return least[tail]
