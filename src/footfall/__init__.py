@@ -1,0 +1,21 @@
+"""footfall: each person's path across the floor, in metres, from a few fixed cameras."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from footfall.errors import FootfallError
+
+if TYPE_CHECKING:
+    from footfall.jobs.demo import demo
+    from footfall.jobs.evaluate import evaluate
+    from footfall.jobs.track import track
+    from footfall.jobs.train import train
+
+__all__ = ["FootfallError", "demo", "evaluate", "track", "train"]
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that a command pays only for the libraries that it needs.
+    if name in __all__:
+        return getattr(import_module(f"footfall.jobs.{name}"), name)
+    raise AttributeError(f"module 'footfall' has no attribute {name!r}")

@@ -1,0 +1,24 @@
+"""The command line: arguments in, progress and one-line errors out."""
+
+import logging
+import sys
+
+from footfall.cli.commands import app
+from footfall.errors import FootfallError
+
+
+def main() -> None:
+    handler = logging.StreamHandler(_Stderr())
+    logger = logging.getLogger("footfall")
+    logger.handlers, logger.level = [handler], logging.INFO
+    try:
+        app()
+    except FootfallError as error:
+        sys.exit(f"footfall: {error}")
+
+
+class _Stderr:
+    """Looks up the stream at each write, so that messages appear above a progress bar."""
+
+    def write(self, text: str) -> None:
+        sys.stderr.write(text)

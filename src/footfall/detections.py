@@ -1,0 +1,73 @@
+"""What perception hands to linking: people on the floor, step by step, with no identities."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from footfall.errors import FootfallError
+from footfall.scene.grid import Grid
+
+_MOST_MAP_VALUES = 1_000_000_000
+"""About 8 GB, once the solver has added its own arrays."""
+
+
+@dataclass(frozen=True, eq=False)
+class FloorMaps:
+    """The dense output of the flow network, for linkers that work on the grid."""
+
+    grid: Grid
+    occupancy: np.ndarray
+    """(steps, rows, columns): the probability that a person is in each cell."""
+    flow: np.ndarray
+    """(steps - 1, rows, columns, 2 r + 1, 2 r + 1): the probability of each move out of a cell."""
+    inside: np.ndarray
+    """(rows, columns): metres from the nearest place where a person can come into view."""
+
+    @classmethod
+    def empty(cls, grid: Grid, steps: int, radius: int, inside: np.ndarray) -> "FloorMaps":
+        side = 2 * radius + 1
+        most = _MOST_MAP_VALUES // (inside.size * (side**2 + 16))
+        if steps > most:
+            raise FootfallError(
+                f"the ksp linkers hold every step's map, and fit {most} steps of this floor, "
+                f"not {steps}; use --frames or another linker"
+            )
+        occupancy = np.empty((steps, *grid.shape), np.float32)
+        return cls(grid, occupancy, np.empty((steps - 1, *grid.shape, side, side), np.float16), inside)
+
+
+@dataclass(frozen=True, eq=False)
+class Appearance:
+    """How each detection looks from each camera."""
+
+    vectors: np.ndarray
+    """(n, views, features)."""
+    clarity: np.ndarray
+    """(n, views): from 0, hidden or out of the picture, to 1, in plain view."""
+
+
+@dataclass(frozen=True, eq=False)
+class Detections:
+    """Columns of equal length, in metres and seconds, sorted by step."""
+
+    times: np.ndarray
+    """The time of every step, those that saw nobody among them."""
+    step: np.ndarray
+    xy: np.ndarray
+    score: np.ndarray
+    """The probability that the detection is a person."""
+    ahead: np.ndarray
+    """(n, 2) velocity towards the next step; NaN where it is not known."""
+    behind: np.ndarray
+    """(n, 2) velocity since the step before; NaN where it is not known."""
+    inside: np.ndarray
+    """Metres from the nearest place where a person can come into view."""
+    appearance: Appearance | None = field(default=None, kw_only=True)
+    maps: FloorMaps | None = field(default=None, kw_only=True)
+
+    def __len__(self) -> int:
+        return len(self.step)
+
+    @property
+    def time(self) -> np.ndarray:
+        return self.times[self.step]

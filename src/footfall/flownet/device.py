@@ -1,0 +1,30 @@
+"""Where the network runs, and at what precision."""
+
+import torch
+
+from footfall.errors import FootfallError
+
+
+def choose_device(name: str | None) -> torch.device:
+    """Return the named device; with no name, CUDA if there is one."""
+    if name in (None, "auto"):
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    kind, _, index = str(name).partition(":")
+    if kind not in ("cpu", "cuda") or not (index or "0").isdecimal():
+        raise FootfallError(f"device {name!r} is not cpu, cuda or cuda:N")
+    if kind == "cuda" and int(index or 0) >= torch.cuda.device_count():
+        raise FootfallError(f"device {name!r} is not available on this machine")
+    return torch.device(str(name))
+
+
+def fast_precision(device: torch.device) -> torch.dtype:
+    """Return the narrowest float that the hardware has instructions for."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.bfloat16 if native else torch.float16
+    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    precision = fast_precision(device)
+    return torch.autocast(device.type, precision, enabled=precision != torch.float32)

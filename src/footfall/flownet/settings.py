@@ -1,0 +1,115 @@
+"""Every choice that makes a flow network, and the two presets."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt
+
+from footfall.errors import FootfallError
+
+
+class Settings(BaseModel):
+    """A model file stores all of these, so a change of default never alters a stored model."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    # Pictures
+    encoder: Literal["resnet18", "resnet34"] = "resnet18"
+    train_encoder: bool = False
+    picture_size: tuple[PositiveInt, PositiveInt] | None = None
+    """Width and height for the encoder. None crops each view to the floor and scales it so that..."""
+    person_pixels: PositiveFloat = 48.0
+    """...its smaller people are this tall."""
+    neck: tuple[PositiveInt, ...] = (48, 32, 16)
+    """Channels of the layers between the encoder and the projection."""
+
+    # Floor
+    cell: PositiveFloat = 0.25
+    grid_side: PositiveInt | None = None
+    """A fixed number of cells a side, which grow until they cover the area and one step's walk."""
+    heights: tuple[float, ...] = (0.05, 0.4, 0.85, 1.3, 1.65)
+    top_speed: PositiveFloat = 1.85
+    """Metres a second that the neighbourhood must cover."""
+
+    # Layers on the floor
+    views: Literal["pooled", "stacked"] = "pooled"
+    """Pooled views are free in number and order, and are merged before time is."""
+    width: PositiveInt = 32
+    scales: tuple[PositiveInt, ...] = (1, 2, 4)
+    scale_widths: tuple[PositiveInt, ...] = (32, 32)
+    dilation: PositiveInt = 1
+    head_widths: tuple[PositiveInt, ...] = (32, 32)
+    batch_norm: bool = False
+    destinations: bool = False
+    """Each move's logit also gets a term from the cell where it ends."""
+    squared_weight: float = 0.0
+    flow: bool = True
+    """False is the paper's ablation: the last layer gives occupancy itself."""
+
+    # Loss
+    error: Literal["squared", "poisson"] = "poisson"
+    label_spread: float = 0.18
+    """Metres over which a label is spread; 0 marks its one cell."""
+    motion_weight: float = 5.0
+    cycle_weight: float = 1.0
+
+    # Schedule
+    schedule: Literal["one-cycle", "halving"] = "one-cycle"
+    learning_rate: PositiveFloat = 2e-3
+    weight_decay: float = 0.05
+    gradient_limit: PositiveFloat = 100.0
+    batch: PositiveInt = 2
+    epochs: PositiveInt = 20
+    step_limits: tuple[PositiveInt, PositiveInt] | None = (1500, 3500)
+    augment: bool = True
+    crop: PositiveInt | None = 40
+    """Cells a side of the turned and mirrored patch of floor that a sample covers; None is all."""
+    view_dropout: float = 0.1
+    crowding: float = 0.5
+    """How often the people of another moment are pasted into a sample."""
+    memory: PositiveFloat = 1.8e9
+    """Bytes kept of the labelled frames."""
+
+    decoding: Literal["sub-cell", "two-means"] = "sub-cell"
+
+
+PRESETS = {
+    "fast": Settings(),
+    "paper": Settings(
+        encoder="resnet34",
+        train_encoder=True,
+        picture_size=(960, 536),
+        neck=(),
+        cell=0.1,
+        grid_side=128,
+        heights=(0.0,),
+        views="stacked",
+        width=256,
+        scales=(1, 2, 4, 8),
+        scale_widths=(128, 128, 64, 32),
+        dilation=2,
+        head_widths=(32,),
+        batch_norm=True,
+        destinations=False,
+        error="squared",
+        label_spread=0.0,
+        schedule="halving",
+        learning_rate=1e-3,
+        weight_decay=0.0,
+        batch=1,
+        epochs=120,
+        step_limits=None,
+        crop=None,
+        view_dropout=0.0,
+        crowding=0.0,
+        memory=8e9,
+        decoding="two-means",
+    ),
+}
+
+
+def choose_preset(preset: str | Settings) -> Settings:
+    if isinstance(preset, Settings):
+        return preset
+    if preset not in PRESETS:
+        raise FootfallError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
+    return PRESETS[preset]

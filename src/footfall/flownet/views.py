@@ -1,0 +1,107 @@
+"""What the encoder is shown of each camera."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from footfall.flownet.encoder import STRIDE
+from footfall.flownet.settings import Settings
+from footfall.scene import Scene
+from footfall.scene.camera import PERSON_HEIGHT, Camera, Size, resizing
+from footfall.scene.coverage import points_within
+from footfall.scene.feed import Feed
+
+_MOST_PIXELS = 800 * 450
+_GREY = 114
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    camera: Camera
+    """In the pixels that the encoder gets."""
+    usable: np.ndarray
+    """(height, width): false where the picture is ignored or is padding."""
+
+    def project(self, floor: np.ndarray, height: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """As `Camera.project`, with unusable pixels out of view, and those out of view at 0."""
+        pixels, seen = self.camera.project(floor, height)
+        pixels = np.where(seen[..., None], pixels, 0)
+        nearest = (pixels + 0.5).astype(np.intp)
+        return pixels, seen & self.usable[nearest[..., 1], nearest[..., 0]]
+
+
+@dataclass(frozen=True, eq=False)
+class Framing:
+    """A feed scaled to `scaled`, then cut to the view from `corner`."""
+
+    feed: Feed
+    scaled: Size
+    corner: tuple[int, int]
+    view: View
+
+    def read(self, times: np.ndarray) -> Iterator[np.ndarray | None]:
+        (left, top), (width, height) = self.corner, self.view.camera.size
+        ignored = np.nonzero(~self.view.usable)
+        for picture in self.feed.read(times, self.scaled):
+            if picture is not None:
+                picture = picture[top : top + height, left : left + width].copy()
+                picture[ignored] = _GREY
+            yield picture
+
+
+def frame_views(scene: Scene, settings: Settings) -> list[Framing]:
+    area, tracked = points_within(scene.area), points_within(scene.tracked)
+    return [_frame(feed, area, tracked, settings) for feed in scene.feeds]
+
+
+def _frame(feed: Feed, area: np.ndarray, tracked: np.ndarray, settings: Settings) -> Framing:
+    camera = feed.camera
+    if settings.picture_size:
+        scaled = size = settings.picture_size
+        corner = (0, 0)
+    else:
+        heights = np.linspace(0, 1.3 * PERSON_HEIGHT, 12)
+        pixels, seen = camera.project(np.concatenate([tracked, area])[:, None], heights)
+        bounds = np.array([pixels[seen].min(0), pixels[seen].max(0)])
+        people = camera.resolution(area[feed.sees(area)])[0] * PERSON_HEIGHT
+        scale = min(
+            settings.person_pixels / np.quantile(people, 0.25),
+            np.sqrt(_MOST_PIXELS / np.prod(bounds[1] - bounds[0] + 1)),
+            1.5,
+        )
+        # Whole strides, which also keeps the video scaler on its fast path.
+        full = np.ceil(np.multiply(camera.size, scale) / STRIDE).astype(int)
+        bounds = bounds * full / camera.size
+        low = np.maximum(np.floor(bounds[0]).astype(int) - 2, 0)
+        high = np.minimum(np.ceil(bounds[1]).astype(int) + 2, full)
+        scaled, corner, size = (_pixels(strides) for strides in (full, low, high - low))
+    affine = resizing(camera.size, scaled)
+    affine[:2, 2] -= corner
+    usable = np.ones(size[::-1], bool)
+    if not feed.ignore.is_empty:
+        rows, columns = np.indices(usable.shape)
+        source = np.dstack([columns, rows, usable]) @ np.linalg.inv(affine).T
+        usable = ~shapely.contains_xy(feed.ignore, source[..., 0], source[..., 1])
+    return Framing(feed, scaled, corner, View(camera.warped(affine, size), usable))
+
+
+def _pixels(strides: np.ndarray) -> Size:
+    return int(strides[0]) * STRIDE, int(strides[1]) * STRIDE
+
+
+class Moment(NamedTuple):
+    pictures: list[np.ndarray]
+    """Each view's (height, width, 3) RGB bytes; plain grey where the camera has none."""
+    present: np.ndarray
+
+
+def read_moments(framings: Sequence[Framing], times: np.ndarray) -> Iterator[Moment]:
+    for found in zip(*(framing.read(times) for framing in framings), strict=True):
+        pictures = [
+            np.full((*framing.view.usable.shape, 3), _GREY, np.uint8) if picture is None else picture
+            for framing, picture in zip(framings, found, strict=True)
+        ]
+        yield Moment(pictures, np.array([picture is not None for picture in found]))

@@ -1,0 +1,38 @@
+"""Text in, and output that appears whole or not at all."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from footfall.errors import FileError, blaming
+
+
+def read_text(path: Path) -> str:
+    with blaming(path):
+        return path.read_text(encoding="utf-8-sig")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that becomes `path` if the block ends well."""
+    scratch = path.with_name(f".{os.getpid()}.{path.name}")
+    with blaming(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield scratch
+            scratch.replace(path)
+        finally:
+            scratch.unlink(missing_ok=True)
+
+
+def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse, before any long work, an output that cannot be written or would destroy an input."""
+    if path.is_dir():
+        raise FileError(path, "is a folder, and the output is a file")
+    with blaming(path):
+        if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
+            raise FileError(path, "is an input of this job; choose another output")
+        folder = next(parent for parent in path.absolute().parents if parent.exists())
+        tempfile.TemporaryFile(dir=folder).close()

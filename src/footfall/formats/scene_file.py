@@ -1,0 +1,133 @@
+"""The scene file: its keys, and what is checked before any other file is opened."""
+
+import difflib
+import tomllib
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import shapely
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
+
+from footfall.errors import FileError, blaming
+from footfall.formats.files import read_text
+
+VERSION = 1
+Point = tuple[FiniteFloat, FiniteFloat]
+
+
+def _simple(corners: list[Point]) -> list[Point]:
+    if len(corners) < 3:
+        raise ValueError("a polygon needs three corners or more")
+    if not shapely.Polygon(corners).is_valid:
+        raise ValueError("the polygon crosses itself or is flat; list its corners in order")
+    return corners
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str | dict) else value
+
+
+Polygon = Annotated[list[Point], AfterValidator(_simple)]
+Rate = Annotated[FiniteFloat, Field(gt=0)]
+Text = Annotated[str, Field(min_length=1)]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_unknown_key(cls, table: Any) -> Any:
+        for key in table if isinstance(table, dict) else ():
+            if key not in cls.model_fields:
+                close = difflib.get_close_matches(key.lower(), cls.model_fields, 1)
+                hint = f"; did you mean {close[0]!r}?" if close else ""
+                if not close and key in SceneFile.model_fields:
+                    hint = "; it belongs above the first [[table]]"
+                raise ValueError(f"unknown key {key!r}{hint}")
+        return table
+
+
+class CameraTable(_Table):
+    name: Text
+    calibration: Annotated[list[Any], BeforeValidator(_listed), Field(min_length=1)]
+    source: Annotated[list[Text], BeforeValidator(_listed)] = []
+    boxes: Text | None = None
+    boxes_size: tuple[PositiveInt, PositiveInt] | None = None
+    units: Literal["m", "cm", "mm", "ft", "in"] | None = None
+    size: tuple[PositiveInt, PositiveInt] | None = None
+    fps: Rate | None = None
+    start: datetime | None = None
+    offset: FiniteFloat = 0.0
+    ignore: list[Polygon] = []
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if not self.source and not self.boxes:
+            raise ValueError("needs a source or boxes")
+        if not all(isinstance(part, str | dict) for part in self.calibration):
+            raise ValueError("calibration is a file, a list of files or a table")
+        return self
+
+
+class Plan(_Table):
+    image: Text
+    extent: tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
+
+
+class Zone(_Table):
+    name: Text
+    polygon: Polygon
+
+
+class Line(_Table):
+    name: Text
+    points: Annotated[list[Point], Field(min_length=2)]
+
+
+class SceneFile(_Table):
+    version: PositiveInt = VERSION
+    fps: Rate | None = None
+    area: Polygon | None = None
+    obstacles: list[Polygon] = []
+    labels: Text | None = None
+    plan: Plan | None = None
+    camera: Annotated[list[CameraTable], BeforeValidator(_listed), Field(min_length=1)]
+    zone: list[Zone] = []
+    line: list[Line] = []
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        names = [camera.name for camera in self.camera]
+        for name in names:
+            if names.count(name) > 1:
+                raise ValueError(f"two cameras are named {name!r}")
+        if len({camera.start.tzinfo is None for camera in self.camera if camera.start}) > 1:
+            raise ValueError("give every start a time zone, or none")
+        return self
+
+
+def read_scene_file(path: Path) -> SceneFile:
+    with blaming(path, tomllib.TOMLDecodeError, cause="not valid TOML"):
+        content = tomllib.loads(read_text(path))
+    if isinstance(version := content.get("version"), int) and version > VERSION:
+        raise FileError(path, f"is a version {version} scene; upgrade footfall to read it")
+    try:
+        return SceneFile.model_validate(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = " ".join(str(key + 1) if isinstance(key, int) else key for key in first["loc"])
+        cause = "is missing" if first["type"] == "missing" else first["msg"]
+        cause = cause.removeprefix("Value error, ")
+        raise FileError(path, f"{where}: {cause}" if where else cause) from None

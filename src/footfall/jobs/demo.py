@@ -1,0 +1,33 @@
+"""footfall demo."""
+
+from pathlib import Path
+
+from footfall.errors import FileError
+from footfall.formats.files import check_output, read_text
+from footfall.jobs import require_vision
+from footfall.jobs.evaluate import evaluate
+from footfall.jobs.track import track
+from footfall.jobs.train import train
+from footfall.metrics import Scores
+from footfall.progress import Progress, silent
+from footfall.simulation import SIGNATURE, simulate
+
+_FRAMES, _LABELLED, _STEPS = 720, 400, 2000
+
+
+def demo(
+    output: Path | str, *, seed: int = 0, device: str | None = None, progress: Progress = silent
+) -> Scores:
+    """Simulate a scene in the folder `output`, learn its start, then track and score the rest."""
+    output = Path(output)
+    require_vision()
+    scene = output / "scene.toml"
+    check_output(scene)
+    ours = scene.exists() and read_text(scene).startswith(SIGNATURE)
+    if output.exists() and any(output.iterdir()) and not ours:
+        raise FileError(output, "holds other files, which the demo could overwrite; use a new folder")
+    simulate(output, frames=_FRAMES, labelled=_LABELLED, seed=seed, progress=progress)
+    model = output / "model.safetensors"
+    train(scene, model, steps=_STEPS, seed=seed, device=device, progress=progress)
+    track(scene, output, model=model, frames=slice(_LABELLED, None), device=device, progress=progress)
+    return evaluate(output / "tracks.csv", output / "truth.csv", scene=scene)

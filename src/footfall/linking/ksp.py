@@ -1,0 +1,55 @@
+"""The paper's dense linkers: K shortest paths through the occupancy grid, and Eq. 10."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from footfall.detections import Detections
+from footfall.errors import FootfallError
+from footfall.linking.chains import Paths, log_odds
+from footfall.solver import solve_grid
+
+
+@dataclass(frozen=True)
+class KSP:
+    """Paths start and end only at the border of the floor or of the footage."""
+
+    flow: bool = False
+    floor: float = 0.1
+    """The least probability of a cell or a move, which bounds what an occlusion costs."""
+    shoulder: float = 0.3
+    """The greatest probability of a cell that is not a peak, so that a person has one path."""
+    border: float = 1.0
+    """Metres from the edge of the visible floor in which a path may start or end."""
+    entry: float = 3.0
+
+    def __call__(self, detections: Detections) -> Paths:
+        maps = detections.maps
+        if maps is None:
+            raise FootfallError("the ksp linkers need the flow network's occupancy maps")
+        cells = np.clip(np.round(maps.grid.to_cells(detections.xy)), 0, np.array(maps.grid.shape) - 1)
+        peaks = (detections.step, *cells.astype(int).T)
+        occupancy = np.minimum(maps.occupancy, self.shoulder)
+        occupancy[peaks] = detections.score
+        entry, exit = np.full((2, *occupancy.shape), np.inf)
+        entry[:, maps.inside <= self.border] = exit[:, maps.inside <= self.border] = self.entry
+        entry[0] = exit[-1] = self.entry
+        node, moves = self._cost(occupancy), None
+        if self.flow:
+            moves = np.empty(maps.flow.shape, np.float32)
+            for step, flow in enumerate(maps.flow):
+                # A walk between cell centres splits its flow between moves, none of which would
+                # then be worth taking: the strongest move is given the cell's whole probability.
+                flow = flow.astype(np.float32)
+                strongest = np.maximum(flow.max((2, 3)), 1e-6)
+                moves[step] = self._cost(flow * (occupancy[step] / strongest)[..., None, None])  # Eq. 10
+            node[:-1] = 0
+        node[:, maps.inside == 0] = np.inf
+        best = solve_grid(node, entry, exit, maps.flow.shape[-1] // 2, moves)
+        detection = np.full(occupancy.shape, -1, np.int32)
+        detection[peaks] = np.arange(len(detections))
+        visited = (detection[tuple(path.T)] for path in best.paths)
+        return [path[path >= 0] for path in visited if path.max() >= 0]
+
+    def _cost(self, probability: np.ndarray) -> np.ndarray:
+        return -log_odds(np.maximum(probability, self.floor), 0.01)

@@ -1,0 +1,98 @@
+"""Telling people apart by their looks, learnt from the footage itself with no identity labels.
+
+Stretches of track on which nobody else came close are surely one person each. What varies along
+them is noise, and what varies between them is identity.
+"""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from footfall.detections import Appearance, Detections
+from footfall.linking.chains import Paths
+
+_LEAST_SECONDS = 1.5
+_SHRINKAGE = 0.05
+_LEAST_SPREAD = 0.2
+
+
+def learn_looks(detections: Detections, stretches: Paths) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return each detection's traits and its weight, and each trait's variance among people.
+
+    Traits are independent, and their noise has variance 1 at a weight of 1.
+    """
+    nothing = np.zeros((len(detections), 0)), np.zeros(len(detections)), np.zeros(0)
+    if detections.appearance is None:
+        return nothing
+    vectors, weight = _pooled(detections.appearance, detections.score)
+    time = detections.time
+    stretches = [
+        rows
+        for rows in stretches
+        if time[rows[-1]] - time[rows[0]] >= _LEAST_SECONDS and weight[rows].sum() > 2
+    ]
+    if len(stretches) < 2:
+        return nothing
+    means = [np.average(vectors[rows], 0, weight[rows]) for rows in stretches]
+    rows = np.concatenate(stretches)
+    residuals = vectors[rows] - np.repeat(means, [len(stretch) for stretch in stretches], 0)
+    within = residuals.T * weight[rows] @ residuals / (len(rows) - len(stretches))
+    within += (_SHRINKAGE * within.diagonal().mean() + 1e-6) * np.eye(len(within))
+    sizes = [weight[stretch].sum() for stretch in stretches]
+    whitening = np.linalg.inv(np.linalg.cholesky(within)).T
+    spread, axes = np.linalg.eigh(np.cov(means @ whitening, rowvar=False, aweights=sizes, ddof=0))
+    telling = spread > _LEAST_SPREAD
+    traits = (vectors - np.average(means, 0, sizes)) @ whitening @ axes[:, telling]
+    return np.ascontiguousarray(traits), weight, spread[telling]
+
+
+def _pooled(appearance: Appearance, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Average the views that see each person, after taking out each camera's own tint."""
+    weights = (appearance.clarity * score[:, None])[..., None]
+    total, tint = weights.sum(1), np.zeros(appearance.vectors.shape[1:], np.float32)
+    for _ in range(4):
+        pooled = (weights * (appearance.vectors - tint)).sum(1) / (total + 1e-6)
+        tint = (weights * (appearance.vectors - pooled[:, None])).sum(0) / (weights.sum(0) + 1)
+    return pooled.astype(float), total[:, 0].astype(float)
+
+
+@njit(cache=True)
+def remember_along(
+    before: np.ndarray,
+    time: np.ndarray,
+    traits: np.ndarray,
+    weight: np.ndarray,
+    spread: np.ndarray,
+    memory: float,
+    backwards: bool,
+) -> np.ndarray:
+    """Return the mean and variance of each trait, given each detection and those before it."""
+    beliefs = np.empty((len(time), len(spread), 2))
+    for count in range(len(time)):
+        i = len(time) - 1 - count if backwards else count
+        kept = math.exp(-abs(time[i] - time[before[i]]) / memory) if before[i] >= 0 else 0.0
+        for trait, among_people in enumerate(spread):
+            mean, variance = 0.0, among_people
+            if before[i] >= 0:
+                mean = kept * beliefs[before[i], trait, 0]
+                variance += kept**2 * (beliefs[before[i], trait, 1] - among_people)
+            gain = variance * weight[i] / (variance * weight[i] + 1)
+            beliefs[i, trait, 0] = mean + gain * (traits[i, trait] - mean)
+            beliefs[i, trait, 1] = variance * (1 - gain)
+    return beliefs
+
+
+@njit(cache=True)
+def unlikeness(past: np.ndarray, future: np.ndarray, spread: np.ndarray, kept: float) -> float:
+    """Return the log odds that two beliefs are of two people rather than of one."""
+    total, ratio = 0.0, 1.0
+    for trait, among_people in enumerate(spread):
+        mean, later = kept * past[trait, 0], future[trait, 0]
+        precision = 1 / (among_people + kept**2 * (past[trait, 1] - among_people))
+        later_precision = 1 / future[trait, 1]
+        joint = precision + later_precision - 1 / among_people
+        total += mean**2 * precision + later**2 * later_precision
+        total -= (mean * precision + later * later_precision) ** 2 / joint
+        ratio *= joint / (precision * later_precision * among_people)
+    return (total + math.log(ratio)) / 2

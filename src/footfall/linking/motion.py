@@ -1,0 +1,135 @@
+"""How people walk: a velocity that drifts and fades, and a Kalman filter on it.
+
+Both axes share one covariance. The model reads the same backwards in time, so one filter serves
+for what came before a detection and for what comes after it.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+
+class Gait(NamedTuple):
+    speed: float = 0.8
+    """The spread of people's velocity along an axis, in metres a second."""
+    persistence: float = 4.0
+    """Seconds in which a velocity is forgotten."""
+    jitter: float = 0.12
+    """The error along an axis of a confident detection, in metres."""
+
+
+class State(NamedTuple):
+    """Positions and velocities are complex numbers, x + iy."""
+
+    position: complex
+    velocity: complex
+    position_variance: float
+    covariance: float
+    velocity_variance: float
+
+
+def as_complex(xy: np.ndarray) -> np.ndarray:
+    return xy[..., 0] + 1j * xy[..., 1]
+
+
+def noise(score: np.ndarray, gait: Gait) -> np.ndarray:
+    """Return the variance of each position: a faint peak is a wide one."""
+    return gait.jitter**2 / np.clip(score, 0.1, 1)
+
+
+@njit(cache=True)
+def first_seen(position: complex, variance: float, gait: Gait) -> State:
+    return State(position, 0j, variance, 0.0, gait.speed**2)
+
+
+@njit(cache=True)
+def predict(state: State, seconds: float, gait: Gait) -> State:
+    position, velocity, pp, pv, vv = state
+    tau, spread = gait.persistence, gait.speed**2
+    lost = -math.expm1(-seconds / tau)
+    kept, carried = 1 - lost, tau * lost
+    drift = spread * tau**2 * (2 * seconds / tau - 2 * lost - lost**2)
+    return State(
+        position + carried * velocity,
+        kept * velocity,
+        pp + 2 * carried * pv + carried**2 * vv + drift,
+        kept * (pv + carried * vv) + spread * tau * lost**2,
+        kept**2 * vv + spread * (1 - kept**2),
+    )
+
+
+@njit(cache=True)
+def update(state: State, position: complex, variance: float) -> State:
+    guess, velocity, pp, pv, vv = state
+    total = pp + variance
+    surprise = (position - guess) / total
+    share = variance / total
+    return State(guess + pp * surprise, velocity + pv * surprise, pp * share, pv * share, vv - pv**2 / total)
+
+
+@njit(cache=True)
+def stored(states: np.ndarray, row: int) -> State:
+    position, velocity, pp, pv, vv = states[row]
+    return State(position, velocity, pp.real, pv.real, vv.real)
+
+
+@njit(cache=True)
+def filter_along(
+    before: np.ndarray, time: np.ndarray, position: np.ndarray, variance: np.ndarray, gait: Gait, backwards: bool
+) -> np.ndarray:
+    """Return each detection's state given it and those that `before` chains to it (-1 ends)."""
+    states = np.empty((len(time), 5), np.complex128)
+    for count in range(len(time)):
+        i = len(time) - 1 - count if backwards else count
+        if before[i] < 0:
+            state = first_seen(position[i], variance[i], gait)
+        else:
+            state = predict(stored(states, before[i]), abs(time[i] - time[before[i]]), gait)
+            state = update(state, position[i], variance[i])
+        states[i, 0], states[i, 1], states[i, 2], states[i, 3], states[i, 4] = state
+    return states
+
+
+@njit(cache=True)
+def meet(past: State, future: State, gait: Gait) -> tuple[State, float, float]:
+    """Join what the past and the backward filter say of one moment.
+
+    Returns the joint state, the squared Mahalanobis distance between the two, and the rest of
+    the negative log density of the future given the past, per square metre.
+    """
+    position, velocity, pp, pv, vv = past
+    # Both filters began from the prior on velocity; the future's copy is taken out.
+    prior = gait.speed**2
+    share = max(1 - future.velocity_variance / prior, 1e-9)
+    later = -future.velocity / share
+    later_vv, later_pv = future.velocity_variance / share, -future.covariance / share
+    later_position = future.position + later_pv * -future.velocity / prior
+    later_pp = future.position_variance + later_pv * -future.covariance / prior
+
+    sum_pp, sum_pv, sum_vv = pp + later_pp, pv + later_pv, vv + later_vv
+    determinant = sum_pp * sum_vv - sum_pv**2
+    apart, faster = later_position - position, later - velocity
+    pull = (sum_vv * apart - sum_pv * faster) / determinant
+    push = (sum_pp * faster - sum_pv * apart) / determinant
+    joint = State(position + pp * pull + pv * push, velocity + pv * pull + vv * push, 0.0, 0.0, 0.0)
+    distance = (apart * pull.conjugate() + faster * push.conjugate()).real
+    alone = abs(later) ** 2 / (later_vv + prior)
+    return joint, distance, math.log(2 * math.pi * determinant / (later_vv + prior)) - alone / 2
+
+
+@njit(cache=True)
+def smooth_along(
+    before: np.ndarray, after: np.ndarray, time: np.ndarray, position: np.ndarray, variance: np.ndarray, gait: Gait
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each detection's position and velocity given its whole track."""
+    past = filter_along(before, time, position, variance, gait, False)
+    future = filter_along(after, time, position, variance, gait, True)
+    positions, velocities = past[:, 0].copy(), past[:, 1].copy()
+    for i, j in enumerate(after):
+        if j >= 0:
+            later = predict(stored(future, j), time[j] - time[i], gait)
+            joint = meet(stored(past, i), later, gait)[0]
+            positions[i], velocities[i] = joint.position, joint.velocity
+    return positions, velocities

@@ -1,0 +1,40 @@
+"""Which floor the cameras see."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+
+from footfall.scene.camera import PERSON_HEIGHT
+from footfall.scene.feed import Feed
+from footfall.scene.grid import Grid
+
+_REACH = 60.0
+_CELL = 0.5
+_SMALLEST_PERSON = 30.0
+_WORST_METRES_A_PIXEL = 0.25
+
+
+def well_seen_floor(feeds: Sequence[Feed]) -> shapely.Geometry:
+    """Return the floor on which some camera sees people's feet, large enough to place them."""
+    squares = []
+    for feed in feeds:
+        camera = feed.camera
+        # The floor point of the picture's lowest ray, which any camera has, even a homography.
+        ray = np.linalg.solve(camera.intrinsics, (camera.size[0] / 2, camera.size[1], 1))
+        near = np.linalg.solve(camera.pose[:, [0, 1, 3]], ray)
+        centre = np.round(near[:2] / (near[2] or 1) / _CELL) * _CELL
+        floor = Grid.covering((*(centre - _REACH), *(centre + _REACH)), _CELL).centres()
+        floor = floor[camera.project(floor)[1] & feed.sees(floor)]
+        best, worst = camera.resolution(floor)
+        floor = floor[(best * PERSON_HEIGHT > _SMALLEST_PERSON) & (worst * _WORST_METRES_A_PIXEL > 1)]
+        squares += list(shapely.box(*(floor - _CELL / 2).T, *(floor + _CELL / 2).T))
+    return shapely.union_all(squares).simplify(_CELL)
+
+
+def points_within(area: shapely.Geometry, count: int = 4000) -> np.ndarray:
+    """Return about `count` points spread evenly over an area."""
+    low, high = np.reshape(area.bounds, (2, 2))
+    cell = max(np.sqrt(area.area / count), (high - low).max() / 1000)
+    floor = Grid.covering(area.bounds, cell).centres().reshape(-1, 2)
+    return floor[shapely.intersects_xy(area, *floor.T)]

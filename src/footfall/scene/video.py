@@ -1,0 +1,126 @@
+"""Video files as footage."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+
+from footfall.errors import FileError, blaming
+from footfall.scene.camera import Size
+
+logger = logging.getLogger(__name__)
+
+
+class Videos:
+    """Consecutive videos from one camera. Frames count from 0 and run on across the files."""
+
+    def __init__(self, files: Sequence[Path]) -> None:
+        self.files = list(files)
+        self._parts = [_Video(file) for file in files]
+        self._starts = np.cumsum([0] + [part.count for part in self._parts])
+        self.size = self._parts[0].size
+        self.numbers = np.arange(self._starts[-1])
+        self.timestamps: np.ndarray | None = None
+        if all(part.stamps is not None for part in self._parts):
+            lengths = np.concatenate([part.durations() for part in self._parts])
+            self.timestamps = np.concatenate([[0], np.cumsum(lengths[:-1])])
+
+    def read(self, positions: np.ndarray, size: Size) -> Iterator[np.ndarray | None]:
+        shares = np.split(positions, np.searchsorted(positions, self._starts[1:-1]))
+        for part, start, share in zip(self._parts, self._starts, shares, strict=False):
+            if len(share):
+                yield from part.read(share - start, size)
+
+
+class _Video:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with blaming(path, av.FFmpegError, cause="not a readable video"):
+            with av.open(str(path)) as container:
+                if not container.streams.video:
+                    raise FileError(path, "has no video in it")
+                stream = container.streams.video[0]
+                self._tick = float(stream.time_base or 0)
+                self._period = 1 / float(stream.average_rate or 25)
+                # AVI stores the order of decoding alone, so its frames are counted as they come.
+                self._counted = container.format.name == "avi"
+                packets = [
+                    (packet.dts if self._counted else packet.pts, packet.is_keyframe)
+                    for packet in _packets(container)
+                    if packet.size and not packet.is_discard
+                ]
+            with av.open(str(path)) as container:
+                first = next(_frames(container), None)
+        if first is None:
+            raise FileError(path, "has no frame that can be decoded")
+        self._turns = round(first.rotation / 90)
+        self.size = self._turned((first.width, first.height))
+        self.count = len(packets)
+        stamps = [stamp for stamp, _ in packets if stamp is not None]
+        self.stamps = np.sort(stamps) if len(set(stamps)) == self.count else None
+        self._counted |= self.stamps is None
+        self._keys = np.sort([stamp for stamp, key in packets if key and stamp is not None])
+
+    def durations(self) -> np.ndarray:
+        """Return the seconds from each frame to the next; the last gets the usual length."""
+        assert self.stamps is not None
+        lengths = np.diff(self.stamps) * self._tick
+        return np.append(lengths, np.median(lengths) if len(lengths) else self._period)
+
+    def read(self, positions: np.ndarray, size: Size) -> Iterator[np.ndarray | None]:
+        width, height = self._turned(size)
+        scaler, warned = VideoReformatter(), False
+        with blaming(self.path, av.FFmpegError), av.open(str(self.path)) as container:
+            frames = self._numbered(container)
+            reached, frame = -1, None
+            for position in positions:
+                if self._skip_ahead(container, reached, position):
+                    frames = self._numbered(container)
+                while reached < position:
+                    reached, frame = next(frames, (self.count, None))
+                if frame is not None and reached == position:
+                    image = scaler.reformat(frame, width, height, "rgb24", interpolation="AREA")
+                    yield np.rot90(image.to_ndarray(), self._turns)
+                    continue
+                if not warned:
+                    logger.warning("%s: damaged at frame %d; skipping it", self.path, position)
+                    warned = True
+                yield None
+
+    def _turned(self, size: Size) -> Size:
+        return (size[1], size[0]) if self._turns % 2 else size
+
+    def _skip_ahead(self, container: InputContainer, reached: int, position: int) -> bool:
+        """Seek if whole groups of pictures lie between here and `position`."""
+        if self._counted or self.stamps is None or reached >= position:
+            return False
+        # One keyframe early, as some containers land just after the time that they are asked for.
+        key = np.searchsorted(self._keys, self.stamps[position], "right") - 2
+        if key < 1 or self._keys[key] <= self.stamps[reached + 1]:
+            return False
+        container.seek(int(self._keys[key]), stream=container.streams.video[0])
+        return True
+
+    def _numbered(self, container: InputContainer) -> Iterator[tuple[int, av.VideoFrame | None]]:
+        for count, frame in enumerate(_frames(container)):
+            if self._counted or self.stamps is None:
+                yield count, frame
+            elif frame.pts is not None:
+                yield int(np.searchsorted(self.stamps, frame.pts)), frame
+
+
+def _packets(container: InputContainer) -> Iterator[av.Packet]:
+    # A recording that was cut off ends where it can no longer be read.
+    with suppress(av.InvalidDataError, av.EOFError):
+        yield from container.demux(container.streams.video[0])
+
+
+def _frames(container: InputContainer) -> Iterator[av.VideoFrame]:
+    for packet in _packets(container):
+        with suppress(av.InvalidDataError):
+            yield from (frame for frame in packet.decode() if isinstance(frame, av.VideoFrame))
