@@ -67,7 +67,8 @@ def main(data):
         peer = "not run | "
         if len(listed["node_cost"]) <= LAPMOD_MOST_NODES:
             seconds, found = time_lapmod(**listed)
-            peer = f"{seconds * 1e3:.0f}{'' if found == optimum else ' (inexact)'} | {seconds / ours:.0f}"
+            remark = "" if found == optimum else " (inexact)"
+            peer = f"{seconds * 1e3:.0f}{remark} | {seconds / ours:.0f}"
         print(
             f"| {row['graph']} | {row['kind']} | {'yes' if best.cost == cost == optimum else 'NO'} "
             f"| {ours * 1e3:.2f} | {theirs * 1e3:.0f} | {theirs / ours:.1f} | {peer} |",

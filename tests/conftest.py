@@ -1,4 +1,28 @@
+import shutil
+
+import pytest
 from hypothesis import settings
+
+import footfall
+from footfall.simulation import simulate
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    """A small simulated scene's file, with labels for frames 0-119 and truth for 120-179."""
+    folder = tmp_path_factory.mktemp("site")
+    return simulate(folder, frames=180, labelled=120, people=3, floor=(6, 5), size=(256, 160))
+
+
+@pytest.fixture(scope="session")
+def model(site, tmp_path_factory):
+    return footfall.train(site, tmp_path_factory.mktemp("model") / "site.safetensors", steps=700)
+
+
+@pytest.fixture
+def copied_site(site, tmp_path):
+    """A copy of the scene for a test to change."""
+    return shutil.copytree(site.parent, tmp_path / "site") / site.name

@@ -33,7 +33,9 @@ class FloorMaps:
                 f"not {steps}; use --frames or another linker"
             )
         occupancy = np.empty((steps, *grid.shape), np.float32)
-        return cls(grid, occupancy, np.empty((steps - 1, *grid.shape, side, side), np.float16), inside)
+        return cls(
+            grid, occupancy, np.empty((steps - 1, *grid.shape, side, side), np.float16), inside
+        )
 
 
 @dataclass(frozen=True, eq=False)

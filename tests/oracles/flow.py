@@ -36,7 +36,9 @@ def grid_as_graph(node_cost, entry_cost, exit_cost, radius=1, move_cost=None):
     """List the arcs that `solve_grid` leaves implicit."""
     steps, rows, columns = node_cost.shape
     side = 2 * radius + 1
-    t, row, column, down, across = np.indices((max(steps - 1, 0), rows, columns, side, side), np.int32)
+    t, row, column, down, across = np.indices(
+        (max(steps - 1, 0), rows, columns, side, side), np.int32
+    )
     to_row, to_column = row + down - radius, column + across - radius
     kept = (to_row >= 0) & (to_row < rows) & (to_column >= 0) & (to_column < columns)
     return {

@@ -71,7 +71,9 @@ def test_graphs_match_ortools(seed, count, span, forbidden, tracks):
 
 
 @settings(max_examples=60)
-@given(seeds, spans, forbidden_shares, st.sampled_from([None, 0, 3, 45]), st.sampled_from([1, 0.37]))
+@given(
+    seeds, spans, forbidden_shares, st.sampled_from([None, 0, 3, 45]), st.sampled_from([1, 0.37])
+)
 def test_large_graphs_far_from_their_free_number_of_tracks(seed, span, forbidden, tracks, unit):
     graph = random_graph(np.random.default_rng(seed), 400, span, forbidden)
     optimum = ortools_optimum(**graph, tracks=tracks)

@@ -33,7 +33,9 @@ def progress_display() -> Iterator[Progress]:
         return
     columns = "{task.description}", bars.BarColumn(), bars.MofNCompleteColumn()
     remaining = bars.TimeRemainingColumn(elapsed_when_finished=True)
-    with bars.Progress(*columns, remaining, console=Console(stderr=True), refresh_per_second=2) as shown:
+    with bars.Progress(
+        *columns, remaining, console=Console(stderr=True), refresh_per_second=2
+    ) as shown:
         tasks: dict[str, bars.TaskID] = {}
 
         def move_bar(stage: str, done: int, total: int) -> None:

@@ -25,13 +25,20 @@ def describe_people(
     across = np.column_stack([-up[:, 1], up[:, 0]])  # A metre sideways, in pixels.
     spots = (spine[:, :, None] + _PATCH_ACROSS[:, None] * across[:, None, None]).astype(np.float32)
     colours = cv2.remap(
-        picture, spots.reshape(len(people), -1, 2), None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
+        picture,
+        spots.reshape(len(people), -1, 2),
+        None,
+        cv2.INTER_LINEAR,
+        None,
+        cv2.BORDER_REPLICATE,
     )
     # In logarithms a change of light is a shift, and dark clothes differ as much as bright ones.
     bands = np.log(colours + np.float32(12)).reshape(len(people), len(_BANDS), -1, 3).mean(2)
 
     # Where each person's torso falls on each other person's outline: sideways, and upwards.
-    offset = (spine[:, len(_PATCH_UP) * 3, None] - ends[:, 0]) / np.maximum((up**2).sum(1), 1)[:, None]
+    offset = (spine[:, len(_PATCH_UP) * 3, None] - ends[:, 0]) / np.maximum((up**2).sum(1), 1)[
+        :, None
+    ]
     sideways, upwards = np.abs((offset * across).sum(2)), (offset * up).sum(2) + 0.4
     distance = np.linalg.norm(view.camera.rays(people), axis=1)
     in_front = (distance < distance[:, None]) & seen.any(1) & (upwards > -0.3) & (upwards < 2.2)

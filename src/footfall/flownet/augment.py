@@ -43,12 +43,17 @@ def random_look(view: View, rng: np.random.Generator, mirrored: bool) -> Look:
     return Look(View(view.camera.warped(affine, view.camera.size), usable > 0), affine, colours)
 
 
-def random_patch(around: np.ndarray, cell: float, side: int, rng: np.random.Generator) -> Grid:
-    """Return a turned, mirrored and shifted grid that holds the point `around`."""
+def random_patch(
+    grid: Grid, around: np.ndarray, side: int, rng: np.random.Generator, turned: bool
+) -> Grid:
+    """Return a square patch that holds `around`: turned and mirrored, or of whole cells."""
+    cells = grid.to_cells(around) + rng.uniform(-0.3, 0.3, 2) * side
+    if not turned:
+        return Grid(grid.to_metres(cells.round() + (side - 1) % 2 / 2), grid.axes, (side, side))
     angle = rng.uniform(0, 2 * np.pi)
     axes = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
     axes[0] *= rng.choice([-1, 1])
-    return Grid(around + rng.uniform(-0.3, 0.3, 2) @ axes * cell * side, axes * cell, (side, side))
+    return Grid(grid.to_metres(cells), axes * grid.cell, (side, side))
 
 
 def depth_map(view: View, people: np.ndarray, stride: int, shape: tuple[int, int]) -> np.ndarray:

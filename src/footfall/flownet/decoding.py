@@ -57,7 +57,7 @@ def upper_cluster(descending: np.ndarray) -> int:
 
 
 def displacement(flow: np.ndarray, peaks: Peaks, settings: Settings, radius: int) -> np.ndarray:
-    """Return each person's move in cells, from the (rows, columns, moves) flow out of their step."""
+    """Return each person's move in cells, from their step's (rows, columns, moves) flow."""
     if settings.decoding == "two-means":
         return moves(radius)[flow[tuple(peaks.cells.T)].argmax(1)].astype(float)
     shares = _around(flow, peaks.cells).sum(1)

@@ -51,7 +51,9 @@ class Encoder(nn.Module):
         self.conv1 = nn.Conv2d(3, 64, 7, 2, 3, bias=False)
         self.bn1 = nn.BatchNorm2d(64)
         self.layer1 = nn.Sequential(*(_Block(64, 64) for _ in range(first)))
-        self.layer2 = nn.Sequential(*(_Block(CHANNELS if i else 64, CHANNELS) for i in range(second)))
+        self.layer2 = nn.Sequential(
+            *(_Block(CHANNELS if i else 64, CHANNELS) for i in range(second))
+        )
         for key, values in (("mean", (0.485, 0.456, 0.406)), ("deviation", (0.229, 0.224, 0.225))):
             self.register_buffer(key, 255 * torch.tensor(values).view(3, 1, 1), persistent=False)
 
@@ -78,7 +80,7 @@ class Encoder(nn.Module):
 
 
 def as_tensor(pictures: np.ndarray, device: torch.device) -> Tensor:
-    """Turn (n, height, width, 3) into torch's order of axes, leaving the channels last in memory."""
+    """Turn (n, height, width, 3) into torch's order of axes, with channels last in memory."""
     return torch.from_numpy(pictures).to(device).permute(0, 3, 1, 2)
 
 
@@ -90,4 +92,4 @@ def fold_batch_norms(network: nn.Module) -> None:
             if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
                 setattr(module, conv_name, fuse_conv_bn_eval(conv, norm))
                 setattr(module, norm_name, nn.Identity())
-    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network.to(memory_format=torch.channels_last)

@@ -119,7 +119,9 @@ def detect(
         peaks = find_peaks(occupancy * moment.present.any(), settings, grid.cell)
         xy = grid.to_metres(peaks.place)
         ahead, behind = (
-            displacement(half.flow, peaks, settings, radius) @ grid.axes / seconds if half else xy * np.nan
+            displacement(half.flow, peaks, settings, radius) @ grid.axes / seconds
+            if half
+            else xy * np.nan
             for half, seconds in ((onward, gaps[step + 1]), (back, -gaps[step]))
         )
         looks = [
@@ -127,7 +129,17 @@ def detect(
             for picture, framing in zip(moment.pictures, watcher.framings, strict=True)
         ]
         vectors, clarity = (np.stack(part, 1) for part in zip(*looks, strict=True))
-        rows.append((np.full(len(xy), step), xy, peaks.score, ahead, behind, vectors, clarity * moment.present))
+        rows.append(
+            (
+                np.full(len(xy), step),
+                xy,
+                peaks.score,
+                ahead,
+                behind,
+                vectors,
+                clarity * moment.present,
+            )
+        )
         if maps:
             maps.occupancy[step] = occupancy
             if onward and step < len(maps.flow):
@@ -135,4 +147,6 @@ def detect(
         progress("Tracking", step + 1, len(times))
     steps, xy, score, ahead, behind, *looked = map(np.concatenate, zip(*rows, strict=True))
     inside = grid.look_up(depth, xy)
-    return Detections(times, steps, xy, score, ahead, behind, inside, appearance=Appearance(*looked), maps=maps)
+    return Detections(
+        times, steps, xy, score, ahead, behind, inside, appearance=Appearance(*looked), maps=maps
+    )

@@ -42,7 +42,7 @@ def cycle_loss(forward: Flow, backward: Flow, known: Tensor, live: Tensor) -> Te
 
 
 def _error(occupancy: Tensor, labels: Tensor, settings: Settings) -> Tensor:
-    if settings.error == "squared":
-        return (occupancy - labels).square()  # Eq. 7
+    squared = (occupancy - labels).square()  # Eq. 7
     # Unlike the square, this keeps pulling on a person who is missed altogether.
-    return settings.squared_weight*(occupancy - labels).square() + occupancy - labels + torch.xlogy(labels, labels) - labels * (occupancy + 1e-5).log()
+    poisson = occupancy - labels + torch.xlogy(labels, labels) - labels * (occupancy + 1e-5).log()
+    return settings.squared_weight * squared + settings.poisson_weight * poisson

@@ -74,7 +74,9 @@ class Model:
 
 def write_tensors(path: Path, tensors: dict[str, Tensor], notes: dict[str, str]) -> None:
     plain = torch.contiguous_format
-    tensors = {name: value.detach().cpu().clone(memory_format=plain) for name, value in tensors.items()}
+    tensors = {
+        name: value.detach().cpu().clone(memory_format=plain) for name, value in tensors.items()
+    }
     with replacing(path) as scratch:
         scratch.write_bytes(save(tensors, notes))
 

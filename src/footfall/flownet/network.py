@@ -73,7 +73,9 @@ class FlowNetwork(nn.Module):
         if self.pooled:
             self.in_view = nn.Linear(sampled, width)
             self.from_cues = nn.Linear(heights + EXTRA_CUES, width, bias=False)
-            self.over_views = nn.Sequential(_block(settings, 2 * width, width, 1), MultiScale(settings, width))
+            self.over_views = nn.Sequential(
+                _block(settings, 2 * width, width, 1), MultiScale(settings, width)
+            )
             self.over_time = nn.Sequential(
                 _block(settings, 2 * width, head[0]),
                 *(_block(settings, *pair, dilation=max(radius, 1)) for pair in pairwise(head)),
@@ -139,7 +141,9 @@ class FlowNetwork(nn.Module):
         logits = self.head(hidden).permute(0, 2, 3, 1).float()
         if self.settings.destinations:
             side, ending = 2 * self.radius + 1, logits[..., -1]
-            around = functional.pad(ending, (self.radius,) * 4).unfold(1, side, 1).unfold(2, side, 1)
+            around = (
+                functional.pad(ending, (self.radius,) * 4).unfold(1, side, 1).unfold(2, side, 1)
+            )
             logits = logits[..., :-1] + functional.pad(around.flatten(3), (0, 1))
         flows = logits.sigmoid().chunk(2)
         return [Flow(flow[..., :-1] * live[..., None], flow[..., -1] * border) for flow in flows]

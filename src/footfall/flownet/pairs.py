@@ -16,8 +16,9 @@ LONGEST_STEP = 1.05
 class Pairs:
     times: np.ndarray
     """The moments that are used."""
-    people: list[np.ndarray | None]
-    """Each moment's positions; None if it is not labelled."""
+    labelled: np.ndarray
+    people: list[np.ndarray]
+    """Each moment's positions; none if it is not labelled."""
     pairs: np.ndarray
     """(n, 2) indices of moments, the earlier first."""
 
@@ -28,7 +29,12 @@ class Pairs:
 
     def subset(self, chosen: np.ndarray) -> "Pairs":
         used, pairs = np.unique(self.pairs[chosen], return_inverse=True)
-        return Pairs(self.times[used], [self.people[i] for i in used], pairs.reshape(-1, 2))
+        return Pairs(
+            self.times[used],
+            self.labelled[used],
+            [self.people[i] for i in used],
+            pairs.reshape(-1, 2),
+        )
 
     def at_most(self, moments: int) -> "Pairs":
         """Keep short runs spread over the whole span, as a run shares its frames between pairs."""
@@ -41,10 +47,14 @@ class Pairs:
         return kept
 
 
-def choose_pairs(timeline: Timeline, following: np.ndarray, labels: Mapping[int, np.ndarray]) -> Pairs:
-    """Pair each labelled frame with a labelled one a step later, or else with its plain neighbour."""
-    labelled = np.flatnonzero(np.isin(timeline.frame, list(labels)))
-    if not any(len(labels[int(frame)]) for frame in timeline.frame[labelled]):
+def choose_pairs(
+    timeline: Timeline, following: np.ndarray, labels: Mapping[int, np.ndarray]
+) -> Pairs:
+    """Pair each labelled frame with the frame a step later, a labelled one if it can."""
+    is_labelled = np.isin(timeline.frame, list(labels))
+    labelled, nobody = np.flatnonzero(is_labelled), np.empty((0, 2))
+    people = [labels.get(frame, nobody) for frame in timeline.frame.tolist()]
+    if not any(map(len, people)):
         span = f"frames {np.nanmin(timeline.frame):.0f} to {np.nanmax(timeline.frame):.0f}"
         raise FootfallError(f"labels nobody in {span}")
     pairs = []
@@ -58,6 +68,7 @@ def choose_pairs(timeline: Timeline, following: np.ndarray, labels: Mapping[int,
         elif first not in paired and time[following[first]] - time[first] <= LONGEST_STEP:
             pairs.append((first, following[first]))
     if not pairs:
-        raise FootfallError(f"no labelled frame has another frame within {LONGEST_STEP} s after it, at this rate")
-    people = [None if np.isnan(frame) else labels.get(int(frame)) for frame in timeline.frame]
-    return Pairs(timeline.time, people, np.array(pairs)).subset(np.arange(len(pairs)))
+        raise FootfallError(
+            f"no labelled frame has another frame within {LONGEST_STEP} s after it, at this rate"
+        )
+    return Pairs(timeline.time, is_labelled, people, np.array(pairs)).subset(np.arange(len(pairs)))

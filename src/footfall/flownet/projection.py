@@ -22,7 +22,7 @@ class Projection:
     """(n * heights, 4) flat indices into the features."""
     weights: Tensor
     cues: Tensor
-    """(n, heights + 4): which heights are in view, how large a person is, and the ray's direction."""
+    """(n, heights + 4): the heights in view, a person's size, and the ray's direction."""
 
     def __call__(self, features: Tensor) -> Tensor:
         """Turn (frames, channels, height, width) into (n, frames, heights * channels)."""

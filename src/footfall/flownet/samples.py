@@ -1,30 +1,27 @@
-"""The labelled frames, held in memory, and the augmented samples drawn from them."""
+"""Drawing augmented pairs of frames, with their labels."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import shapely
 import torch
 from torch import Tensor
 
-from footfall.flownet.augment import Look, depth_map, random_look, random_patch
-from footfall.flownet.device import mixed_precision
-from footfall.flownet.encoder import CHANNELS, STRIDE, Encoder, as_tensor
+from footfall.flownet.augment import depth_map, random_patch
+from footfall.flownet.encoder import STRIDE
 from footfall.flownet.floor import border_cells, floor_grid, live_cells
 from footfall.flownet.losses import label_map
 from footfall.flownet.model import Model
-from footfall.flownet.pairs import Pairs
 from footfall.flownet.projection import Projection, project
-from footfall.flownet.views import Moment, View, frame_views, read_moments
-from footfall.flownet.workers import Workers
-from footfall.progress import Progress
+from footfall.flownet.store import Store
+from footfall.flownet.views import View
 from footfall.scene import Scene
 from footfall.scene.grid import Grid
 
-_MOST_LOOKS = 4
 _NEAR_LABEL = 0.5
 _PERSONAL_SPACE = 0.55
+_AROUND_A_PERSON = 0.75
+"""The share of patches put where someone is. The rest learn the clutter where nobody goes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,122 +40,88 @@ class Sample:
 
 
 class Samples:
-    """A frozen encoder runs here, once, on a few looks of each frame; else pictures are kept."""
-
-    def __init__(self, scene: Scene, pairs: Pairs, model: Model, device: torch.device) -> None:
-        self.scene, self.device, self.radius = scene, device, model.network.radius
-        self.settings = settings = model.network.settings
-        self.framings = frame_views(scene, settings)
-        self.grid = floor_grid(scene, settings, model.step_seconds)
+    def __init__(self, scene: Scene, store: Store, model: Model) -> None:
+        self.store, self.pairs, self.settings = store, store.pairs, store.settings
+        self.radius = model.network.radius
+        self.grid = floor_grid(scene, self.settings, model.step_seconds)
         self.fine = Grid.covering(scene.tracked.buffer(0.5).bounds, self.grid.cell / 2)
         self.live = live_cells(scene, self.fine)
         self.inside = shapely.intersects_xy(scene.area, *np.moveaxis(self.fine.centres(), -1, 0))
         self.spots = self.fine.centres()[self.live & self.inside]
-        pixels = sum(framing.view.usable.size for framing in self.framings)
-        room = int(settings.memory / pixels / (3 if settings.train_encoder else 2 * CHANNELS / STRIDE**2))
-        self.pairs = pairs.at_most(room)
-        varied = settings.augment and not settings.train_encoder
-        self.look_count = min(max(room // len(self.pairs.times), 1), _MOST_LOOKS) if varied else 1
-
-    def load(self, encoder: Encoder, rng: np.random.Generator, progress: Progress) -> None:
-        count = len(self.pairs.times)
-        self.looks: list[list[Look | None]] = [
-            [None] + [random_look(f.view, rng, look % 2 == 1) for look in range(1, self.look_count)]
-            for f in self.framings
-        ]
-        self.stores: dict[tuple[int, int], Tensor] = {}
-        self.present = np.zeros((len(self.framings), count), bool)
-        with Workers(self.device) as workers:
-            moments = read_moments(self.framings, self.pairs.times)
-            for index, (present, kept) in enumerate(workers.map(partial(self._keep, encoder), moments)):
-                self.present[:, index] = present
-                for key, values in kept.items():
-                    if index == 0:
-                        self.stores[key] = values.new_empty(count, *values.shape)
-                    self.stores[key].view(torch.uint8).numpy()[index] = values.view(torch.uint8).numpy()
-                progress("Reading labelled frames", index + 1, count)
-
-    @torch.no_grad()
-    def _keep(self, encoder: Encoder, moment: Moment) -> tuple[np.ndarray, dict[tuple[int, int], Tensor]]:
-        kept = {}
-        for view, picture in enumerate(moment.pictures):
-            for number, look in enumerate(self.looks[view]):
-                if self.settings.train_encoder:
-                    kept[view, number] = torch.from_numpy(picture)
-                    continue
-                with mixed_precision(self.device):
-                    features = encoder(as_tensor((look(picture) if look else picture)[None], self.device))
-                kept[view, number] = features[0].permute(1, 2, 0).bfloat16().contiguous().cpu()
-        return moment.present, kept
 
     def draw(self, index: int, rng: np.random.Generator) -> Sample:
-        settings, pair = self.settings, self.pairs.pairs[index]
-        people = [self.pairs.people[moment] for moment in pair]
+        settings, pair, device = self.settings, self.pairs.pairs[index], self.store.device
         guests = self._guests(pair, rng)
-        shown = [self._show(view, pair, guests, rng) for view in range(len(self.framings))]
-        if guests is not None:
-            people = [np.concatenate([self._people(a), self._people(b)]) for a, b in zip(pair, guests, strict=True)]
+        present = self.store.present[:, pair]
+        shown = [self._show(camera, pair, guests, rng) for camera in range(len(present))]
+        people = [self.pairs.people[moment] for moment in pair]
+        for side, guest in enumerate(guests):
+            people[side] = np.concatenate([people[side], self.pairs.people[guest]])
+
         grid, heights = self.grid, np.array(settings.heights)
-        present = self.present[:, pair].copy()
-        if settings.augment and settings.crop:
-            crowd = people[0] if people[0] is not None and len(people[0]) else self.spots
-            around = rng.choice(crowd if rng.random() < 0.85 else self.spots)
-            grid = random_patch(around, grid.cell, settings.crop, rng)
-            heights = heights * np.exp(rng.uniform(-0.07, 0.07))
+        if settings.crop:
+            crowd = people[0] if len(people[0]) and rng.random() < _AROUND_A_PERSON else self.spots
+            grid = random_patch(
+                grid, rng.choice(crowd), settings.crop, rng, turned=settings.augment
+            )
         if settings.augment:
+            heights = heights * np.exp(rng.uniform(-0.07, 0.07))
             kept = rng.random(len(present)) >= settings.view_dropout
             present &= kept[:, None] | ~kept.any()
-        centres = grid.centres()
-        projections = [project(view, grid, heights, self.device) for view, _ in shown]
-        seen = np.zeros((2, centres.size // 2), bool)
+        projections = [project(view, grid, heights, device) for view, _ in shown]
+
+        live, inside = (
+            self.fine.look_up(mask, grid.centres()) for mask in (self.live, self.inside)
+        )
+        seen = np.zeros((2, live.size), bool)
         for projection, there in zip(projections, present, strict=True):
             seen[:, projection.cells.cpu().numpy()] |= there[:, None]
-        live = self.fine.look_up(self.live, centres)
-        inside = self.fine.look_up(self.inside, centres)
-        labels, known = np.zeros((2, 2, *grid.shape), np.float32)
-        for side, positions in enumerate(people):
-            if positions is not None:
-                labels[side] = label_map(positions, grid, settings.label_spread)
-                # Outside the area a label says where someone is, but not that nobody else is there.
-                near = label_map(positions, grid, _NEAR_LABEL) > np.exp(-0.5)
-                known[side] = (inside | near) & live & seen[side].reshape(grid.shape)
-        inputs = [tensor for _, tensor in shown]
-        border = border_cells(live, self.radius)
-        return Sample(inputs, projections, present, grid, labels, known, live, border)
+        labels = np.stack([label_map(side, grid, settings.label_spread) for side in people])
+        # Outside the area a label says where someone is, but not that nobody else is there.
+        near = np.stack([label_map(side, grid, _NEAR_LABEL) for side in people]) > np.exp(-0.5)
+        known = (
+            (inside | near)
+            & live
+            & seen.reshape(near.shape)
+            & self.pairs.labelled[pair, None, None]
+        )
+        inputs = [values.to(device).permute(0, 3, 1, 2) for _, values in shown]
+        return Sample(
+            inputs, projections, present, grid, labels, known, live, border_cells(live, self.radius)
+        )
 
-    def _people(self, moment: int) -> np.ndarray:
-        people = self.pairs.people[moment]
-        assert people is not None
-        return people
-
-    def _guests(self, pair: np.ndarray, rng: np.random.Generator) -> np.ndarray | None:
-        """Sometimes choose another pair whose people fit in among this one's."""
+    def _guests(self, pair: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Sometimes return the two moments of another pair whose people fit in among this one's."""
+        people, none = self.pairs.people, pair[:0]
         if not self.settings.augment or rng.random() >= self.settings.crowding:
-            return None
-        for other in self.pairs.pairs[rng.integers(len(self.pairs.pairs), size=12)]:
+            return none
+        for other in rng.choice(self.pairs.pairs, 12):
             other = other[:: rng.choice([-1, 1])]
-            if any(self.pairs.people[moment] is None for moment in (*pair, *other)):
-                continue
-            gaps = (self._people(a)[:, None] - self._people(b) for a, b in zip(pair, other, strict=True))
+            gaps = (
+                people[own][:, None] - people[guest] for own, guest in zip(pair, other, strict=True)
+            )
             apart = all((np.linalg.norm(gap, axis=2) > _PERSONAL_SPACE).all() for gap in gaps)
-            if apart and self.present[:, other].all():
+            if (
+                apart
+                and self.pairs.labelled[[pair, other]].all()
+                and self.store.present[:, other].all()
+            ):
                 return other
-        return None
+        return none
 
     def _show(
-        self, number: int, pair: np.ndarray, guests: np.ndarray | None, rng: np.random.Generator
+        self, camera: int, pair: np.ndarray, guests: np.ndarray, rng: np.random.Generator
     ) -> tuple[View, Tensor]:
-        view, choice = self.framings[number].view, int(rng.integers(self.look_count))
-        store, look = self.stores[number, choice], self.looks[number][choice]
-        if self.settings.train_encoder:
-            pictures = store.numpy()[pair]
-            look = random_look(view, rng, mirrored=False) if self.settings.augment else None
-            return look.view if look else view, as_tensor(np.stack(list(map(look, pictures))) if look else pictures, self.device)
-        view, features = look.view if look else view, store.index_select(0, torch.from_numpy(pair))
-        if guests is not None:
-            shape = (store.shape[1], store.shape[2])
-            for side in range(2):
-                own, other = (depth_map(view, self._people(p[side]), STRIDE, shape) for p in (pair, guests))
-                nearer = torch.from_numpy(other < own)
-                features[side][nearer] = store[guests[side]][nearer]
-        return view, features.to(self.device).permute(0, 3, 1, 2)
+        """Return a camera's two frames, with the guests pasted wherever they would be in front."""
+        view, values = self.store.show(camera, np.append(pair, guests), rng)
+        stride, shape = (
+            1 if self.settings.train_encoder else STRIDE,
+            (values.shape[1], values.shape[2]),
+        )
+        for side, guest in enumerate(guests):
+            own, other = (
+                depth_map(view, self.pairs.people[m], stride, shape) for m in (pair[side], guest)
+            )
+            nearer = torch.from_numpy(other < own)
+            values[side][nearer] = values[2 + side][nearer]
+        return view, values[:2]

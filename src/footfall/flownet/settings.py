@@ -16,9 +16,9 @@ class Settings(BaseModel):
     encoder: Literal["resnet18", "resnet34"] = "resnet18"
     train_encoder: bool = False
     picture_size: tuple[PositiveInt, PositiveInt] | None = None
-    """Width and height for the encoder. None crops each view to the floor and scales it so that..."""
-    person_pixels: PositiveFloat = 48.0
-    """...its smaller people are this tall."""
+    """Width and height for the encoder. None crops each view to the floor that it sees."""
+    person_pixels: PositiveFloat = 54.0
+    """Such a view is scaled until a typical person is this tall."""
     neck: tuple[PositiveInt, ...] = (48, 32, 16)
     """Channels of the layers between the encoder and the projection."""
 
@@ -39,32 +39,32 @@ class Settings(BaseModel):
     dilation: PositiveInt = 1
     head_widths: tuple[PositiveInt, ...] = (32, 32)
     batch_norm: bool = False
-    destinations: bool = False
+    destinations: bool = True
     """Each move's logit also gets a term from the cell where it ends."""
-    squared_weight: float = 0.0
     flow: bool = True
     """False is the paper's ablation: the last layer gives occupancy itself."""
 
     # Loss
-    error: Literal["squared", "poisson"] = "poisson"
-    label_spread: float = 0.18
+    squared_weight: float = 3.0
+    poisson_weight: float = 1.0
+    label_spread: float = 0.16
     """Metres over which a label is spread; 0 marks its one cell."""
     motion_weight: float = 5.0
-    cycle_weight: float = 1.0
+    cycle_weight: float = 0.5
 
     # Schedule
     schedule: Literal["one-cycle", "halving"] = "one-cycle"
-    learning_rate: PositiveFloat = 2e-3
+    learning_rate: PositiveFloat = 2.5e-3
     weight_decay: float = 0.05
-    gradient_limit: PositiveFloat = 100.0
+    gradient_limit: PositiveFloat | None = 100.0
     batch: PositiveInt = 2
-    epochs: PositiveInt = 20
-    step_limits: tuple[PositiveInt, PositiveInt] | None = (1500, 3500)
+    epochs: PositiveInt = 30
+    step_limits: tuple[PositiveInt, PositiveInt] | None = (2000, 4000)
     augment: bool = True
-    crop: PositiveInt | None = 40
-    """Cells a side of the turned and mirrored patch of floor that a sample covers; None is all."""
+    crop: PositiveInt | None = 32
+    """Cells a side of the patch of floor that a sample covers; None is all."""
     view_dropout: float = 0.1
-    crowding: float = 0.5
+    crowding: float = 0.7
     """How often the people of another moment are pasted into a sample."""
     memory: PositiveFloat = 1.8e9
     """Bytes kept of the labelled frames."""
@@ -90,11 +90,14 @@ PRESETS = {
         head_widths=(32,),
         batch_norm=True,
         destinations=False,
-        error="squared",
+        squared_weight=1.0,
+        poisson_weight=0.0,
         label_spread=0.0,
+        cycle_weight=1.0,
         schedule="halving",
         learning_rate=1e-3,
         weight_decay=0.0,
+        gradient_limit=None,
         batch=1,
         epochs=120,
         step_limits=None,

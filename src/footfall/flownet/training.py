@@ -21,6 +21,7 @@ from footfall.flownet.network import FlowNetwork
 from footfall.flownet.pairs import Pairs
 from footfall.flownet.samples import Sample, Samples
 from footfall.flownet.settings import Settings
+from footfall.flownet.store import Store
 from footfall.flownet.workers import Workers
 from footfall.progress import Progress
 from footfall.scene import Scene
@@ -47,10 +48,11 @@ def fit(
     network = model.network
     network.encoder.load_pretrained()
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    samples = Samples(scene, pairs, model, device)
     encoder = copy.deepcopy(network.encoder)
     fold_batch_norms(encoder)
-    samples.load(encoder, np.random.default_rng([seed, _LOOKS]), progress)
+    store = Store(scene, pairs, settings, device, np.random.default_rng([seed, _LOOKS]))
+    store.fill(encoder, progress)
+    samples = Samples(scene, store, model)
 
     count = len(samples.pairs.pairs)
     steps = steps or _scheduled_steps(settings, count)
@@ -72,7 +74,8 @@ def fit(
             # In the weight's own layout, which the fused optimiser takes for granted.
             weight.grad = torch.empty_like(weight).copy_(reduce(torch.add, shares))
         scaler.unscale_(optimiser)
-        torch.nn.utils.clip_grad_norm_(weights, settings.gradient_limit, foreach=True)
+        if settings.gradient_limit:
+            torch.nn.utils.clip_grad_norm_(weights, settings.gradient_limit, foreach=True)
         scaler.step(optimiser)
         scaler.update()
 
@@ -84,7 +87,7 @@ def fit(
             optimiser.param_groups[0]["lr"] = learning_rate(settings, step / steps)
             batch = range(step * settings.batch, (step + 1) * settings.batch)
             parts = list(workers.map(gradients, batch))
-            # In a worker too: threads woken from here would spin on the cores that the workers need.
+            # In a worker too: threads woken from here would spin on the workers' cores.
             next(workers.map(descend, [parts]))
             if time.monotonic() - saved > CHECKPOINT_SECONDS:
                 checkpoint.save(step + 1)
@@ -108,7 +111,9 @@ def sample_loss(network: FlowNetwork, sample: Sample, device: torch.device) -> T
             features = [view.to(fast_precision(device)) for view in sample.inputs]
         floor = network.to_floor(features, sample.projections, present, sample.grid.shape)
         forward, backward = network(*network.describe(floor).chunk(2), live, border)
-    return flow_loss(forward, backward, labels[:, None], known[:, None], live[None], network.settings)
+    return flow_loss(
+        forward, backward, labels[:, None], known[:, None], live[None], network.settings
+    )
 
 
 def learning_rate(settings: Settings, done: float) -> float:

@@ -68,7 +68,7 @@ def _frame(feed: Feed, area: np.ndarray, tracked: np.ndarray, settings: Settings
         bounds = np.array([pixels[seen].min(0), pixels[seen].max(0)])
         people = camera.resolution(area[feed.sees(area)])[0] * PERSON_HEIGHT
         scale = min(
-            settings.person_pixels / np.quantile(people, 0.25),
+            settings.person_pixels / np.exp(np.log(people).mean()),
             np.sqrt(_MOST_PIXELS / np.prod(bounds[1] - bounds[0] + 1)),
             1.5,
         )
@@ -101,7 +101,9 @@ class Moment(NamedTuple):
 def read_moments(framings: Sequence[Framing], times: np.ndarray) -> Iterator[Moment]:
     for found in zip(*(framing.read(times) for framing in framings), strict=True):
         pictures = [
-            np.full((*framing.view.usable.shape, 3), _GREY, np.uint8) if picture is None else picture
+            np.full((*framing.view.usable.shape, 3), _GREY, np.uint8)
+            if picture is None
+            else picture
             for framing, picture in zip(framings, found, strict=True)
         ]
         yield Moment(pictures, np.array([picture is not None for picture in found]))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Self, TypeVar
 
+import numpy as np
 import torch
 
 Item = TypeVar("Item")
@@ -15,6 +16,9 @@ class Workers:
     """At most `most` threads, which share out torch's own."""
 
     def __init__(self, device: torch.device, most: int = 8) -> None:
+        # Once glibc has freed a block this large, it reuses smaller ones. Until then it hands each
+        # layer's output back to the system, and the page faults cost more than the layer.
+        np.empty(31 << 20, np.uint8)
         self._threads = torch.get_num_threads()
         self._count = min(self._threads, most) if device.type == "cpu" else 1
         share = self._threads // self._count
@@ -24,7 +28,9 @@ class Workers:
     def _start(threads: int) -> None:
         torch.get_num_threads()  # A thread's first call resets its count, so it must come first.
         torch.set_num_threads(threads)
-        torch.set_flush_denormal(True)  # Sigmoids of empty floor are full of them, and they are slow.
+        torch.set_flush_denormal(
+            True
+        )  # Sigmoids of empty floor are full of them, and they are slow.
 
     def __enter__(self) -> Self:
         return self

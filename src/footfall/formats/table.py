@@ -24,7 +24,7 @@ def read_table(path: Path, names: Sequence[str]) -> pl.DataFrame:
     rows, numbers = [], []
     with blaming(path, csv.Error):
         for row in reader:
-            if not "".join(row).strip() or row[0].startswith("#"):
+            if not "".join(row).strip() or row[0].partition(" ")[0] == "#":
                 continue
             numbers.append(start + 1 + reader.line_num)
             if "".join(row[len(header) :]).strip():

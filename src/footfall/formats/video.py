@@ -8,7 +8,9 @@ import av
 import numpy as np
 
 
-def write_video(path: Path, pictures: Iterable[np.ndarray], size: tuple[int, int], fps: float) -> None:
+def write_video(
+    path: Path, pictures: Iterable[np.ndarray], size: tuple[int, int], fps: float
+) -> None:
     """Write RGB pictures of an even width and height."""
     with av.open(str(path), "w") as container:
         rate = Fraction(fps).limit_denominator(1001)

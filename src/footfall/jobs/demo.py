@@ -25,9 +25,13 @@ def demo(
     check_output(scene)
     ours = scene.exists() and read_text(scene).startswith(SIGNATURE)
     if output.exists() and any(output.iterdir()) and not ours:
-        raise FileError(output, "holds other files, which the demo could overwrite; use a new folder")
+        raise FileError(
+            output, "holds other files, which the demo could overwrite; use a new folder"
+        )
     simulate(output, frames=_FRAMES, labelled=_LABELLED, seed=seed, progress=progress)
     model = output / "model.safetensors"
     train(scene, model, steps=_STEPS, seed=seed, device=device, progress=progress)
-    track(scene, output, model=model, frames=slice(_LABELLED, None), device=device, progress=progress)
+    track(
+        scene, output, model=model, frames=slice(_LABELLED, None), device=device, progress=progress
+    )
     return evaluate(output / "tracks.csv", output / "truth.csv", scene=scene)

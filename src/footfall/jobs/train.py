@@ -1,5 +1,6 @@
 """footfall train."""
 
+import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,8 @@ from footfall.scene.clock import DEFAULT_RATE
 
 if TYPE_CHECKING:
     from footfall.flownet.settings import Settings
+
+logger = logging.getLogger(__name__)
 
 
 def train(
@@ -43,15 +46,22 @@ def train(
         raise FootfallError("the seed must be from 0 to 2^63 - 1, and the steps 1 or more")
     loaded = load_scene(scene)
     if loaded.labels is None:
-        raise FileError(loaded.path, "has no labels to learn from; add labels = \"labels.csv\"")
+        raise FileError(loaded.path, 'has no labels to learn from; add labels = "labels.csv"')
     check_output(output, loaded.files)
     labels, timeline = read_labels(loaded.labels), loaded.during(frames)
     following = timeline.following(rate)
     with blaming(loaded.labels, FootfallError):
         pairs = choose_pairs(timeline, following, labels)
-    people = np.concatenate([people for people in pairs.people if people is not None])
+    if strays := np.setdiff1d(list(labels), loaded.timeline.frame).tolist():
+        logger.warning(
+            "%s: labelled frames that the footage lacks are not used: %d, from frame %d",
+            *(loaded.labels, len(strays), strays[0]),
+        )
+    people = np.concatenate(pairs.people)
     if not (shapely.intersects_xy(loaded.area, *people.T) & loaded.sees(people)).any():
-        raise FileError(loaded.labels, "puts nobody where the cameras see the area; is it in metres?")
+        raise FileError(
+            loaded.labels, "puts nobody where the cameras see the area; is it in metres?"
+        )
 
     require_vision()
     from footfall.flownet.device import choose_device

@@ -6,19 +6,32 @@ may trade what follows a moment, the best trade first, until no trade makes the 
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 
-from footfall.linking.looks import remember_along, unlikeness
+from footfall.linking.looks import Looks, remember_along, unlikeness
 from footfall.linking.motion import Gait, filter_along, meet, predict, stored
 
 _LEAST_GAIN = 0.05
-_OUTLIER = 12.0
-"""The squared Mahalanobis distance at which a misfit starts to count for less."""
 _SETTLING = 30.0
 """Seconds along a track within which one trade changes the gain of another."""
+
+
+class Prices(NamedTuple):
+    vanishing: float = 2.5
+    """The cost of being missed at all."""
+    staying_hidden: float = 3.0
+    """The cost of being missed for e times as long."""
+    longest_gap: float = 10.0
+    longest_exit: float = 4.0
+    """Seconds off the tracked floor after which whoever comes in starts a new track."""
+    flow: float = 0.5
+    """The weight of the network's flow beside the tracks' own motion."""
+    outlier: float = 15.0
+    """The squared Mahalanobis distance at which a jump starts to count for less."""
 
 
 class Evidence(NamedTuple):
@@ -33,18 +46,10 @@ class Evidence(NamedTuple):
     behind: np.ndarray
     entry: np.ndarray
     exit: np.ndarray
-    hiding: np.ndarray
-    """What it costs to go unseen from here, in proportion."""
-    traits: np.ndarray
-    weight: np.ndarray
-    spread: np.ndarray
+    depth: np.ndarray
+    """From 0 at the edge of the visible floor to 1 well inside it."""
     gait: Gait
-    memory: float
-    flow_variance: float
-    flow_weight: float
-    gap_cost: float
-    gap_rate: float
-    longest_gap: float
+    prices: Prices
 
 
 class _Beliefs(NamedTuple):
@@ -52,57 +57,73 @@ class _Beliefs(NamedTuple):
     future: np.ndarray
     looked: np.ndarray
     will_look: np.ndarray
+    spread: np.ndarray
+    memory: float
+    flow_error: float
 
 
-@njit(cache=True)
-def unseen_cost(skipped: float, hiding: float, first: float, rate: float) -> float:
-    """Going unseen is dear, and staying unseen less so, since an occlusion lasts."""
-    return (first + rate * hiding * math.log1p(skipped / 0.5)) if skipped > 1e-6 else 0.0
+@register_jitable
+def misfit(squared: Any, dimensions: int, outlier: float) -> Any:
+    """Student's t: half the squared Mahalanobis distance at first, then ever less."""
+    return (outlier + dimensions) / 2 * np.log1p(squared / outlier)
+
+
+@register_jitable
+def unseen_cost(tail: Any, head: Any, seen: Evidence) -> Any:
+    """Going unseen is dear, and staying unseen less so: an occlusion lasts, and an exit longer."""
+    skipped = seen.time[head] - seen.following[tail]
+    rate = seen.prices.staying_hidden * (0.3 + 0.35 * (seen.depth[tail] + seen.depth[head]))
+    return (skipped > 0) * (seen.prices.vanishing + rate * np.log1p(skipped / 0.5))
 
 
 @njit(cache=True)
 def _link_cost(i: int, j: int, seen: Evidence, beliefs: _Beliefs) -> float:
-    """Return the cost of going from i to j; either may be -1, for an entry or an exit."""
-    if i < 0 or j < 0:
-        return (seen.exit[i] if i >= 0 else 0.0) + (seen.entry[j] if j >= 0 else 0.0)
     seconds = seen.time[j] - seen.time[i]
-    if not 0 < seconds <= seen.longest_gap:
+    left = max(seen.depth[i], seen.depth[j]) < 1
+    if not 0 < seconds <= (seen.prices.longest_exit if left else seen.prices.longest_gap):
         return np.inf
     guess = predict(stored(beliefs.past, i), seconds, seen.gait)
-    _, distance, cost = meet(guess, stored(beliefs.future, j), seen.gait)
-    cost += _OUTLIER / 2 * math.log1p(distance / _OUTLIER) if distance < 0 else distance / 2
-    skipped = seen.time[j] - seen.following[i]
-    cost += unseen_cost(skipped, (seen.hiding[i] + seen.hiding[j]) / 2, seen.gap_cost, seen.gap_rate)
-    if skipped <= 1e-6:
+    _, _, distance, cost = meet(guess, stored(beliefs.future, j), seen.gait)
+    cost += misfit(distance, 4, seen.prices.outlier) + unseen_cost(i, j, seen)
+    if seen.time[j] == seen.following[i]:
         moved = seen.position[j] - seen.position[i]
         for velocity in (seen.ahead[i], seen.behind[j]):
-            astray = abs(moved - seconds * velocity) ** 2 / seen.flow_variance
-            if not math.isnan(astray):
-                cost += seen.flow_weight * (math.log1p(astray / 2) - 0.6)
-    kept = math.exp(-seconds / seen.memory)
-    return cost + unlikeness(beliefs.looked[i], beliefs.will_look[j], seen.spread, kept)
+            astray = abs(moved - seconds * velocity) / beliefs.flow_error
+            if not math.isnan(astray):  # The usual error costs nothing.
+                cost += seen.prices.flow * math.log((1 + astray**2) / 2)
+    kept = math.exp(-seconds / beliefs.memory)
+    return cost + unlikeness(beliefs.looked[i], beliefs.will_look[j], beliefs.spread, kept)
 
 
 @njit(cache=True)
 def trade(
-    before: np.ndarray, after: np.ndarray, tail: np.ndarray, head: np.ndarray, seen: Evidence
-) -> int:
-    """Make the best trades that do not disturb each other, in place, and return how many.
+    before: np.ndarray,
+    after: np.ndarray,
+    tail: np.ndarray,
+    head: np.ndarray,
+    seen: Evidence,
+    looks: Looks,
+    memory: float,
+    flow_error: float,
+) -> np.ndarray:
+    """Make the best trades that do not disturb each other, in place; mark the detections affected.
 
-    The trade for a candidate i -> j also joins what came before j to what came after i. A head
-    of -1 cuts a track.
+    The trade for a candidate i -> j also joins p, which came before j, to s, which came after i.
+    A head of -1 cuts a track.
     """
-    time, motion = seen.time, (seen.position, seen.variance, seen.gait)
-    looks = (seen.traits, seen.weight, seen.spread, seen.memory)
+    time = seen.time
     beliefs = _Beliefs(
-        filter_along(before, time, *motion, False),
-        filter_along(after, time, *motion, True),
-        remember_along(before, time, *looks, False),
-        remember_along(after, time, *looks, True),
+        filter_along(before, time, seen.position, seen.variance, seen.gait, False),
+        filter_along(after, time, seen.position, seen.variance, seen.gait, True),
+        remember_along(before, time, looks, memory, False),
+        remember_along(after, time, looks, memory, True),
+        looks.spread,
+        memory,
+        flow_error,
     )
     leaving, track = np.empty(len(time)), np.arange(len(time))
     for i in range(len(time)):
-        leaving[i] = _link_cost(i, after[i], seen, beliefs)
+        leaving[i] = seen.exit[i] if after[i] < 0 else _link_cost(i, after[i], seen, beliefs)
         if before[i] >= 0:
             track[i] = track[before[i]]
     gains, rejoins = np.zeros(len(tail)), np.zeros(len(tail), np.bool_)
@@ -110,16 +131,19 @@ def trade(
         if j >= 0 and track[i] == track[j]:
             continue
         p, s = before[j] if j >= 0 else -1, after[i]
-        now = leaving[i] + (leaving[p] if p >= 0 else _link_cost(-1, j, seen, beliefs))
-        apart = _link_cost(p, -1, seen, beliefs) + _link_cost(-1, s, seen, beliefs)
-        joined = _link_cost(p, s, seen, beliefs)
-        rejoins[link] = joined < apart and p >= 0 and s >= 0
-        gains[link] = now - _link_cost(i, j, seen, beliefs) - min(apart, joined)
+        into = leaving[p] if p >= 0 else seen.entry[j] if j >= 0 else 0.0
+        cost = _link_cost(i, j, seen, beliefs) if j >= 0 else seen.exit[i]
+        rest = (seen.exit[p] if p >= 0 else 0.0) + (seen.entry[s] if s >= 0 else 0.0)
+        # If this link is no better than either old one, the trade is met again from p -> s.
+        if p >= 0 and s >= 0 and cost < max(leaving[i], into):
+            joined = _link_cost(p, s, seen, beliefs)
+            rejoins[link], rest = joined < rest, min(joined, rest)
+        gains[link] = leaving[i] + into - cost - rest
 
     worthwhile = np.flatnonzero(gains > _LEAST_GAIN)
-    disturbed, trades = np.zeros(len(time), np.bool_), 0
+    disturbed = np.zeros(len(time), np.bool_)
     for link in worthwhile[np.argsort(-gains[worthwhile])]:
-        i, j = np.int64(tail[link]), np.int64(head[link])
+        i, j = tail[link], head[link]
         if disturbed[i] or (j >= 0 and disturbed[j]):
             continue
         p, s = before[j] if j >= 0 else -1, after[i]
@@ -134,5 +158,4 @@ def trade(
             after[p] = s if rejoins[link] else -1
         if s >= 0:
             before[s] = p if rejoins[link] else -1
-        trades += 1
-    return trades
+    return disturbed

@@ -8,7 +8,8 @@ from footfall.linking.motion import Gait, as_complex, noise, smooth_along
 from footfall.scene.clock import Timeline
 from footfall.tracks import Tracks
 
-SMOOTHING = Gait()
+_ERROR_SECONDS = 8.0
+"""A detection's error drifts, so that it weighs as much as the step-to-step jitter of this long."""
 _AT_THE_EDGE = 1.0
 _OUT_OF_SIGHT = 1.5
 """Someone lost and found at the edge more than these seconds apart had left: no path is made up."""
@@ -30,8 +31,9 @@ def finish(
     following = np.where(after < 0, np.arange(len(after)), after)
     span = time[following] - time
     if smooth:
-        variance = noise(detections.score, SMOOTHING)
-        position, velocity = smooth_along(before, after, time, position, variance, SMOOTHING)
+        gait = Gait(jitter=_drifting_error(detections, before, after))
+        variance = noise(detections.score, gait)
+        position, velocity = smooth_along(before, after, time, position, variance, gait)
     else:
         preceding = np.where(before < 0, np.arange(len(before)), before)
         around = np.maximum(time[following] - time[preceding], 1e-9)
@@ -49,7 +51,7 @@ def finish(
 
     # A cubic through both ends. Over a long gap the velocities at its ends say less and less.
     chord = (position[stop] - position[start]) / seconds
-    trust = smooth / (1 + (seconds / SMOOTHING.persistence) ** 2)
+    trust = smooth / (1 + (seconds / Gait().persistence) ** 2)
     leaving, arriving = (trust * (velocity[end] - chord) for end in (start, stop))
     bend = share * (1 - share) * ((1 - share) * leaving - share * arriving)
     place = position[start] + seconds * (share * chord + bend)
@@ -63,6 +65,22 @@ def finish(
     number = np.nan_to_num(frame).astype(np.int64)
     tracks = Tracks(number, identity[start], xy, timeline.time[moment], motion, score, observed)
     return tracks[~np.isnan(frame)]
+
+
+def _drifting_error(detections: Detections, before: np.ndarray, after: np.ndarray) -> float:
+    """Estimate how much to smooth, from how far detections lie off their neighbours' line."""
+    time, position = detections.time, as_complex(detections.xy)
+    middle = np.flatnonzero((before >= 0) & (after >= 0))
+    if not len(middle):
+        return Gait().jitter
+    first, last = before[middle], after[middle]
+    span = time[last] - time[first]
+    between = (
+        position[first] + (position[last] - position[first]) * (time[middle] - time[first]) / span
+    )
+    # For noise of deviation s on each axis, the median of this distance is 1.44 s.
+    jitter = np.median(np.abs(position[middle] - between)) / 1.44
+    return float(np.clip(jitter * np.sqrt(_ERROR_SECONDS / (np.median(span) / 2)), 0.01, 0.4))
 
 
 def in_order(tracks: Tracks) -> Tracks:

@@ -15,7 +15,7 @@ class KSP:
     """Paths start and end only at the border of the floor or of the footage."""
 
     flow: bool = False
-    floor: float = 0.1
+    floor: float = 0.05
     """The least probability of a cell or a move, which bounds what an occlusion costs."""
     shoulder: float = 0.3
     """The greatest probability of a cell that is not a peak, so that a person has one path."""
@@ -27,7 +27,9 @@ class KSP:
         maps = detections.maps
         if maps is None:
             raise FootfallError("the ksp linkers need the flow network's occupancy maps")
-        cells = np.clip(np.round(maps.grid.to_cells(detections.xy)), 0, np.array(maps.grid.shape) - 1)
+        cells = np.clip(
+            np.round(maps.grid.to_cells(detections.xy)), 0, np.array(maps.grid.shape) - 1
+        )
         peaks = (detections.step, *cells.astype(int).T)
         occupancy = np.minimum(maps.occupancy, self.shoulder)
         occupancy[peaks] = detections.score
@@ -36,14 +38,9 @@ class KSP:
         entry[0] = exit[-1] = self.entry
         node, moves = self._cost(occupancy), None
         if self.flow:
-            moves = np.empty(maps.flow.shape, np.float32)
+            node, moves = np.zeros_like(node), np.empty(maps.flow.shape, np.float32)
             for step, flow in enumerate(maps.flow):
-                # A walk between cell centres splits its flow between moves, none of which would
-                # then be worth taking: the strongest move is given the cell's whole probability.
-                flow = flow.astype(np.float32)
-                strongest = np.maximum(flow.max((2, 3)), 1e-6)
-                moves[step] = self._cost(flow * (occupancy[step] / strongest)[..., None, None])  # Eq. 10
-            node[:-1] = 0
+                moves[step] = self._cost(_sharpened(flow, *occupancy[step : step + 2]))  # Eq. 10
         node[:, maps.inside == 0] = np.inf
         best = solve_grid(node, entry, exit, maps.flow.shape[-1] // 2, moves)
         detection = np.full(occupancy.shape, -1, np.int32)
@@ -53,3 +50,14 @@ class KSP:
 
     def _cost(self, probability: np.ndarray) -> np.ndarray:
         return -log_odds(np.maximum(probability, self.floor), 0.01)
+
+
+def _sharpened(flow: np.ndarray, here: np.ndarray, there: np.ndarray) -> np.ndarray:
+    """Scale each cell's flow so that its strongest move is as likely as the people at its ends.
+
+    A walk between cell centres splits its flow among moves, none of which would be worth taking.
+    """
+    side, flow = flow.shape[-1], flow.astype(np.float32)
+    ends = np.lib.stride_tricks.sliding_window_view(np.pad(there, side // 2), (side, side))
+    share = flow / np.maximum(flow.max((2, 3), keepdims=True), 1e-6)
+    return share * np.sqrt(here[..., None, None] * ends)

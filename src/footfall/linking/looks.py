@@ -5,6 +5,7 @@ them is noise, and what varies between them is identity.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -17,12 +18,17 @@ _SHRINKAGE = 0.05
 _LEAST_SPREAD = 0.2
 
 
-def learn_looks(detections: Detections, stretches: Paths) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return each detection's traits and its weight, and each trait's variance among people.
+class Looks(NamedTuple):
+    traits: np.ndarray
+    """(detections, traits): independent, each with noise of variance 1 at a weight of 1."""
+    weight: np.ndarray
+    spread: np.ndarray
+    """Each trait's variance among people."""
 
-    Traits are independent, and their noise has variance 1 at a weight of 1.
-    """
-    nothing = np.zeros((len(detections), 0)), np.zeros(len(detections)), np.zeros(0)
+
+def learn_looks(detections: Detections, stretches: Paths, rate: float) -> Looks:
+    """Find the traits that tell the stretches apart. A camera gives `rate` fresh looks a second."""
+    nothing = Looks(np.zeros((len(detections), 0)), np.zeros(len(detections)), np.zeros(0))
     if detections.appearance is None:
         return nothing
     vectors, weight = _pooled(detections.appearance, detections.score)
@@ -44,7 +50,8 @@ def learn_looks(detections: Detections, stretches: Paths) -> tuple[np.ndarray, n
     spread, axes = np.linalg.eigh(np.cov(means @ whitening, rowvar=False, aweights=sizes, ddof=0))
     telling = spread > _LEAST_SPREAD
     traits = (vectors - np.average(means, 0, sizes)) @ whitening @ axes[:, telling]
-    return np.ascontiguousarray(traits), weight, spread[telling]
+    fresh = min(rate * np.median(np.diff(detections.times)), 1)
+    return Looks(np.ascontiguousarray(traits), weight * fresh, spread[telling])
 
 
 def _pooled(appearance: Appearance, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -59,15 +66,10 @@ def _pooled(appearance: Appearance, score: np.ndarray) -> tuple[np.ndarray, np.n
 
 @njit(cache=True)
 def remember_along(
-    before: np.ndarray,
-    time: np.ndarray,
-    traits: np.ndarray,
-    weight: np.ndarray,
-    spread: np.ndarray,
-    memory: float,
-    backwards: bool,
+    before: np.ndarray, time: np.ndarray, looks: Looks, memory: float, backwards: bool
 ) -> np.ndarray:
     """Return the mean and variance of each trait, given each detection and those before it."""
+    traits, weight, spread = looks
     beliefs = np.empty((len(time), len(spread), 2))
     for count in range(len(time)):
         i = len(time) - 1 - count if backwards else count

@@ -14,7 +14,7 @@ from numba import njit
 class Gait(NamedTuple):
     speed: float = 0.8
     """The spread of people's velocity along an axis, in metres a second."""
-    persistence: float = 4.0
+    persistence: float = 5.0
     """Seconds in which a velocity is forgotten."""
     jitter: float = 0.12
     """The error along an axis of a confident detection, in metres."""
@@ -66,7 +66,9 @@ def update(state: State, position: complex, variance: float) -> State:
     total = pp + variance
     surprise = (position - guess) / total
     share = variance / total
-    return State(guess + pp * surprise, velocity + pv * surprise, pp * share, pv * share, vv - pv**2 / total)
+    return State(
+        guess + pp * surprise, velocity + pv * surprise, pp * share, pv * share, vv - pv**2 / total
+    )
 
 
 @njit(cache=True)
@@ -77,7 +79,12 @@ def stored(states: np.ndarray, row: int) -> State:
 
 @njit(cache=True)
 def filter_along(
-    before: np.ndarray, time: np.ndarray, position: np.ndarray, variance: np.ndarray, gait: Gait, backwards: bool
+    before: np.ndarray,
+    time: np.ndarray,
+    position: np.ndarray,
+    variance: np.ndarray,
+    gait: Gait,
+    backwards: bool,
 ) -> np.ndarray:
     """Return each detection's state given it and those that `before` chains to it (-1 ends)."""
     states = np.empty((len(time), 5), np.complex128)
@@ -93,35 +100,41 @@ def filter_along(
 
 
 @njit(cache=True)
-def meet(past: State, future: State, gait: Gait) -> tuple[State, float, float]:
+def meet(past: State, future: State, gait: Gait) -> tuple[complex, complex, float, float]:
     """Join what the past and the backward filter say of one moment.
 
-    Returns the joint state, the squared Mahalanobis distance between the two, and the rest of
+    Returns position and velocity, the squared Mahalanobis distance between the two, and the rest of
     the negative log density of the future given the past, per square metre.
     """
     position, velocity, pp, pv, vv = past
-    # Both filters began from the prior on velocity; the future's copy is taken out.
-    prior = gait.speed**2
-    share = max(1 - future.velocity_variance / prior, 1e-9)
-    later = -future.velocity / share
-    later_vv, later_pv = future.velocity_variance / share, -future.covariance / share
-    later_position = future.position + later_pv * -future.velocity / prior
-    later_pp = future.position_variance + later_pv * -future.covariance / prior
-
-    sum_pp, sum_pv, sum_vv = pp + later_pp, pv + later_pv, vv + later_vv
+    sum_pp, sum_vv = pp + future.position_variance, vv + future.velocity_variance
+    sum_pv = pv - future.covariance  # The backward filter's velocity has the other sign.
     determinant = sum_pp * sum_vv - sum_pv**2
-    apart, faster = later_position - position, later - velocity
+    apart, faster = future.position - position, -future.velocity - velocity
     pull = (sum_vv * apart - sum_pv * faster) / determinant
     push = (sum_pp * faster - sum_pv * apart) / determinant
-    joint = State(position + pp * pull + pv * push, velocity + pv * pull + vv * push, 0.0, 0.0, 0.0)
     distance = (apart * pull.conjugate() + faster * push.conjugate()).real
-    alone = abs(later) ** 2 / (later_vv + prior)
-    return joint, distance, math.log(2 * math.pi * determinant / (later_vv + prior)) - alone / 2
+    position, velocity = position + pp * pull + pv * push, velocity + pv * pull + vv * push
+    first, second = (
+        (sum_vv * pv - sum_pv * vv) / determinant,
+        (sum_pp * vv - sum_pv * pv) / determinant,
+    )
+    pv, vv = pv - pp * first - pv * second, vv - pv * first - vv * second
+    # Both filters began from the prior on velocity, so one copy of it is taken out.
+    prior = gait.speed**2
+    rest = math.log(2 * math.pi * determinant * (prior - vv) / prior**2)
+    rest -= abs(velocity) ** 2 / (prior - vv) / 2
+    return position + pv * velocity / (prior - vv), prior * velocity / (prior - vv), distance, rest
 
 
 @njit(cache=True)
 def smooth_along(
-    before: np.ndarray, after: np.ndarray, time: np.ndarray, position: np.ndarray, variance: np.ndarray, gait: Gait
+    before: np.ndarray,
+    after: np.ndarray,
+    time: np.ndarray,
+    position: np.ndarray,
+    variance: np.ndarray,
+    gait: Gait,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return each detection's position and velocity given its whole track."""
     past = filter_along(before, time, position, variance, gait, False)
@@ -130,6 +143,5 @@ def smooth_along(
     for i, j in enumerate(after):
         if j >= 0:
             later = predict(stored(future, j), time[j] - time[i], gait)
-            joint = meet(stored(past, i), later, gait)[0]
-            positions[i], velocities[i] = joint.position, joint.velocity
+            positions[i], velocities[i], _, _ = meet(stored(past, i), later, gait)
     return positions, velocities

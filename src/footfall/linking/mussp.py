@@ -15,15 +15,15 @@ class MuSSP:
     """The paper gives no values for Eq. 11. Distances enter squared, as in the authors' code."""
 
     flow: bool = True
-    fading: float = 0.5
+    fading: float = 0.7
     """Seconds of gap over which a link's reward falls by a factor of e: 1 / sigma_t."""
-    distance: float = 1.5
+    distance: float = 2.0
     """Metres between two detections at which it does."""
-    flow_distance: float = 0.8
+    flow_distance: float = 1.0
     """Metres from where the flow leads at which it does."""
-    longest_gap: float = 2.0
+    longest_gap: float = 1.0
     entry: float = 2.0
-    confidence: float = 0.15
+    confidence: float = 0.8
     """The weight of a detection's log odds."""
     tracklet_steps: int | None = None
     """Solve windows of this many steps and then merge their tracklets; the paper uses 40."""
@@ -47,7 +47,8 @@ class MuSSP:
         # No link crosses a window's edge, where tracklets start and stop for nothing.
         window, place = np.divmod(detections.step, self.tracklet_steps)
         within = window[tail] == window[head]
-        entry, exit = self.entry * (place > 0), self.entry * (place < self.tracklet_steps - 1)
+        last = (place == self.tracklet_steps - 1) | (detections.step == len(detections.times) - 1)
+        entry, exit = self.entry * (place > 0), self.entry * ~last
         parts = solve(node, entry, exit, tail[within], head[within], link[within]).paths
         starting, ending, part_of = np.full((3, len(detections)), -1)
         following = np.full(len(detections), -1)

@@ -19,8 +19,8 @@ class _Track:
 
 @dataclass(frozen=True)
 class Sort:
-    least_score: float = 0.3
-    gate: float = 9.5
+    least_score: float = 0.4
+    gate: float = 12.0
     """The squared Mahalanobis distance beyond which a detection is someone else."""
     longest_gap: float = 2.0
     confirmation: int = 3
@@ -30,7 +30,9 @@ class Sort:
     def __call__(self, detections: Detections) -> Paths:
         position, variance = as_complex(detections.xy), noise(detections.score, self.gait)
         strong = np.flatnonzero(detections.score >= self.least_score)
-        steps = np.split(strong, np.searchsorted(detections.step[strong], range(1, len(detections.times))))
+        steps = np.split(
+            strong, np.searchsorted(detections.step[strong], range(1, len(detections.times)))
+        )
         tracks: list[_Track] = []
         alive: list[_Track] = []
         for time, rows in zip(detections.times, steps, strict=True):
@@ -38,7 +40,10 @@ class Sort:
             taken = set()
             for number, place in self._match(guesses, position[rows], variance[rows]):
                 track, row = alive[number], rows[place]
-                track.state, track.time = update(guesses[number], position[row], variance[row]), time
+                track.state, track.time = (
+                    update(guesses[number], position[row], variance[row]),
+                    time,
+                )
                 track.rows.append(row)
                 taken.add(row)
             alive = [
@@ -47,7 +52,9 @@ class Sort:
                 if time - track.time <= self.longest_gap * (len(track.rows) >= self.confirmation)
             ]
             for row in sorted(set(rows) - taken):
-                tracks.append(_Track([row], first_seen(position[row], variance[row], self.gait), time))
+                tracks.append(
+                    _Track([row], first_seen(position[row], variance[row], self.gait), time)
+                )
                 alive.append(tracks[-1])
         return [np.array(track.rows) for track in tracks if len(track.rows) >= self.confirmation]
 

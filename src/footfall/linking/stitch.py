@@ -7,12 +7,18 @@ import numpy as np
 from footfall.detections import Detections
 from footfall.linking.candidates import reachable
 from footfall.linking.chains import Paths, follow, log_odds, neighbours
-from footfall.linking.exchange import Evidence, trade
+from footfall.linking.exchange import Evidence, Prices, misfit, trade, unseen_cost
 from footfall.linking.looks import learn_looks
 from footfall.linking.motion import Gait, as_complex, noise, smooth_along
 from footfall.solver import solve
 
 _MOST_ROUNDS = 60
+_LINK_REWARD = 1.0
+"""About what a link between two well-placed detections earns."""
+_LOST = 0.5
+"""Seconds unseen after which a track may have picked up someone else."""
+_AT_THE_END = 0.3
+"""Seconds from either end of the footage in which a track may start or stop anywhere."""
 
 
 @dataclass(frozen=True)
@@ -20,93 +26,140 @@ class Stitch:
     """Costs are negative log likelihoods, with positions per square metre."""
 
     gait: Gait = Gait()  # noqa: RUF009
-    even_score: float = 0.3
+    prices: Prices = Prices()  # noqa: RUF009
+    even_score: float = 0.42
     """The score at which a detection is worth nothing by itself."""
     border_entry: float = 4.0
-    inner_entry: float = 9.0
-    border: float = 1.5
+    inner_entry: float = 8.0
+    border: float = 2.0
     """Metres from the edge of the visible floor over which an entry gets dearer."""
-    short_gap: float = 1.5
-    longest_gap: float = 10.0
-    gap_cost: float = 2.0
-    gap_rate: float = 1.5
+    short_gap: float = 2.0
+    """Seconds that the flow passes link across; longer gaps are left to the trades."""
     velocity_error: float = 0.4
-    flow_weight: float = 0.5
+    passes: int = 2
+    """Each pass after the first also knows the velocities of the tracks before it."""
     personal_space: float = 0.7
-    look_rate: float = 1.0
+    """Metres within which two people might have been confused."""
+    look_rate: float = 1.3
     """How many independent looks at a person a camera gives in a second."""
     memories: tuple[float, ...] = (20.0, 100.0)
-    passes: int = 2
+    """Seconds over which looks are forgotten. A short memory finds swaps that come in pairs."""
 
     def __call__(self, detections: Detections) -> Paths:
-        time, count = detections.time, len(detections)
-        position, variance = as_complex(detections.xy), noise(detections.score, self.gait)
-        flow = as_complex(detections.ahead), as_complex(detections.behind)
-        following = np.append(detections.times[1:], np.inf)[detections.step]
-        depth = np.clip(detections.inside / self.border, 0, 1)
-        entry, exit = (
-            self.border_entry + (self.inner_entry - self.border_entry) * depth * (np.abs(time - end) > 0.3)
-            for end in detections.times[[0, -1]]
-        )
+        seen = self._evidence(detections)
         node = log_odds(np.array(self.even_score), 0) - log_odds(detections.score, 0.05)
         tail, head = reachable(detections, self.short_gap)
-        seconds, moved = time[head] - time[tail], position[head] - position[tail]
-        skipped = time[head] - following[tail]
-        unseen = (skipped > 1e-6) * (self.gap_cost + self.gap_rate * np.log1p(np.maximum(skipped, 0) / 0.5))
-
-        ahead, behind = flow
-        for _ in range(self.passes):
-            link = unseen.copy()
-            for velocity in (ahead[tail], behind[head]):
-                error = np.where(np.isnan(velocity), self.gait.speed, self.velocity_error)
-                spread = variance[tail] + variance[head] + (error * seconds) ** 2
-                astray = np.abs(moved - seconds * np.nan_to_num(velocity)) ** 2 / spread
-                link += (np.log(2 * np.pi * spread) + 5 * np.log1p(astray / 8)) / 2
-            paths = solve(node, entry, exit, tail, head, link).paths
-            before, after = neighbours(paths, count)
-            linked = (before >= 0) | (after >= 0)
-            walking = smooth_along(before, after, time, position, variance, self.gait)[1]
-            ahead, behind = (
-                np.where(linked, np.where(np.isnan(own), walking, (walking + own) / 2), own) for own in flow
-            )
+        paths = self._flow_passes(seen, node, tail, head)
         if not paths:
             return paths
-
-        used = np.sort(np.concatenate(paths))
-        is_used = np.isin(np.arange(count), used)
-        near = is_used[tail] & is_used[head]
-        taken = after[tail] == head
-        rival = near & ~taken & (skipped <= 1e-6) & (np.abs(moved) < self.personal_space)
-        doubtful = np.zeros(count, bool)
-        doubtful[tail[rival]] = True
-        doubtful[tail[taken & (skipped > 0.5)]] = True
-        stretches = [
-            part for path in paths for part in np.split(path, np.flatnonzero(doubtful[path]) + 1) if len(part)
+        paths = self._trades(detections, seen, paths, tail, head)
+        return [  # Trades can leave stubs that no longer pay for their own entry.
+            path
+            for path in paths
+            if (node[path] - _LINK_REWARD).sum() + seen.entry[path[0]] + seen.exit[path[-1]] < 0
         ]
-        traits, weight, spread = learn_looks(detections, stretches)
-        step = np.median(np.diff(detections.times)) if len(detections.times) > 1 else 1.0
-        steady = taken & (skipped <= 1e-6)
-        astray = np.abs(moved - seconds * flow[0][tail])[steady] ** 2
-        astray = astray[~np.isnan(astray)]
-        flow_variance = max(np.median(astray) / 1.386, 0.03**2) if len(astray) else 1.0
+
+    def _evidence(self, detections: Detections) -> Evidence:
+        depth, time = np.clip(detections.inside / self.border, 0, 1), detections.time
+        dearer = (self.inner_entry - self.border_entry) * depth
+        return Evidence(
+            time=time,
+            following=np.append(detections.times[1:], np.inf)[detections.step],
+            position=as_complex(detections.xy),
+            variance=noise(detections.score, self.gait),
+            ahead=as_complex(detections.ahead),
+            behind=as_complex(detections.behind),
+            entry=self.border_entry + dearer * (time > detections.times[0] + _AT_THE_END),
+            exit=self.border_entry + dearer * (time < detections.times[-1] - _AT_THE_END),
+            depth=depth.astype(float),
+            gait=self.gait,
+            prices=self.prices,
+        )
+
+    def _flow_passes(
+        self, seen: Evidence, node: np.ndarray, tail: np.ndarray, head: np.ndarray
+    ) -> Paths:
+        seconds, moved = (
+            seen.time[head] - seen.time[tail],
+            seen.position[head] - seen.position[tail],
+        )
+        jitter, unseen = seen.variance[tail] + seen.variance[head], unseen_cost(tail, head, seen)
+        ahead, behind = seen.ahead, seen.behind
+        paths: Paths = []
+        for number in range(self.passes):
+            if number:
+                before, after = neighbours(paths, len(node))
+                walked = smooth_along(
+                    before, after, seen.time, seen.position, seen.variance, self.gait
+                )[1]
+                ahead, behind = (
+                    np.where(
+                        np.maximum(before, after) < 0,
+                        own,
+                        np.where(np.isnan(own), walked, (walked + own) / 2),
+                    )
+                    for own in (seen.ahead, seen.behind)
+                )
+            link = unseen.copy()
+            for velocity, end in ((ahead, tail), (behind, head)):
+                error = np.where(np.isnan(velocity), self.gait.speed, self.velocity_error)
+                spread = jitter + (error[end] * seconds) ** 2
+                astray = np.abs(moved - seconds * np.nan_to_num(velocity)[end]) ** 2 / spread
+                link += (np.log(2 * np.pi * spread) + misfit(astray, 2, 8.0)) / 2
+            paths = solve(node, seen.entry, seen.exit, tail, head, link).paths
+        return paths
+
+    def _trades(
+        self,
+        detections: Detections,
+        seen: Evidence,
+        paths: Paths,
+        tail: np.ndarray,
+        head: np.ndarray,
+    ) -> Paths:
+        before, after = neighbours(paths, len(detections))
+        used = np.sort(np.concatenate(paths))
+        near = np.isin(tail, used, kind="table") & np.isin(head, used, kind="table")
         tail, head = tail[near], head[near]
+        moved, taken = seen.position[head] - seen.position[tail], after[tail] == head
+        direct = detections.step[head] == detections.step[tail] + 1
+
+        def lost() -> np.ndarray:
+            return used[(after[used] < 0) | (seen.time[after[used]] > seen.following[used] + _LOST)]
+
+        doubtful = np.zeros(len(detections), bool)
+        doubtful[tail[direct & ~taken & (np.abs(moved) < self.personal_space)]] = doubtful[
+            lost()
+        ] = True
+        stretches = [
+            part
+            for path in paths
+            for part in np.split(path, np.flatnonzero(doubtful[path[:-1]]) + 1)
+        ]
+        looks = learn_looks(detections, stretches, self.look_rate)
+        astray = (moved - (seen.time[head] - seen.time[tail]) * seen.ahead[tail])[direct & taken]
+        astray = np.abs(astray[~np.isnan(astray)])
+        flow_error = max(float(np.median(astray)), 0.035) if len(astray) else 1.0
+
         for memory in self.memories:
-            seen = Evidence(
-                time, following, position, variance, *flow, entry, exit, 0.3 + 0.7 * depth,
-                traits, weight * min(self.look_rate * step, 1), spread, self.gait, memory,
-                flow_variance, self.flow_weight, self.gap_cost, self.gap_rate, self.longest_gap,
-            )  # fmt: skip
+            changed = np.ones(len(detections), bool)
             for _ in range(_MOST_ROUNDS):
-                ends, starts = used[after[used] < 0], used[before[used] < 0]
-                lost = used[time[after[used]] > following[used] + 0.5]
-                ends, starts = np.union1d(ends, lost), np.union1d(starts, after[lost])
+                # A link over a gap can only be right where one of its tracks has a gap too.
+                leaves = (after < 0) | (detections.step[after] > detections.step + 1)
+                arrives = (before < 0) | leaves[before]
+                useful = direct | leaves[tail] | arrives[head]
+                ends = lost()
+                starts = np.union1d(used[before[used] < 0], after[ends][after[ends] >= 0])
                 candidates = [
-                    (tail, head),
-                    reachable(detections, self.longest_gap, ends, used),
-                    reachable(detections, self.longest_gap, used, starts),
+                    (tail[useful], head[useful]),
+                    reachable(detections, self.prices.longest_gap, ends, starts),
                     (used, np.full(len(used), -1)),
                 ]
-                if not trade(before, after, *map(np.concatenate, zip(*candidates, strict=True)), seen):
+                tails, heads = np.concatenate(candidates, 1, dtype=np.int64)
+                fresh = changed[tails] | changed[heads]
+                changed = trade(
+                    before, after, tails[fresh], heads[fresh], seen, looks, memory, flow_error
+                )
+                if not changed.any():
                     break
-        paths = follow(used[before[used] < 0], after)
-        return [path for path in paths if node[path].sum() - len(path) + entry[path[0]] + exit[path[-1]] < 0]
+        return follow(used[before[used] < 0], after)

@@ -27,7 +27,7 @@ def count_clear(frames: list[Frame]) -> Clear:
         rest = distance.copy()
         rest[rows] = rest[:, columns] = np.inf
         new_rows, new_columns = best_matches(rest)
-        switches += np.count_nonzero(partner[true[new_rows]] >= 0)
+        switches += int((partner[true[new_rows]] >= 0).sum())
         partner[true[new_rows]] = found[new_columns]
         rows, columns = np.append(rows, new_rows), np.append(columns, new_columns)
         tracked[true[rows]] += 1

@@ -29,7 +29,9 @@ def draw_floor(scene: Scene, stretches: Mapping[int, list[np.ndarray]]) -> str:
         moves = []
         for points in map(place, lines):
             line = shapely.linestrings(np.repeat(points, 2, 0))
-            corners = shapely.get_coordinates(shapely.simplify(line, _INVISIBLE_DETAIL, False))
+            corners = shapely.get_coordinates(
+                shapely.simplify(line, _INVISIBLE_DETAIL, preserve_topology=False)
+            )
             moves.append("M" + " ".join(f"{x:.0f},{y:.0f}" for x, y in corners))
         return f'<path class="{kind}" d="{"".join(moves)}"/>'
 
@@ -38,7 +40,10 @@ def draw_floor(scene: Scene, stretches: Mapping[int, list[np.ndarray]]) -> str:
         return f'<text x="{x:.0f}" y="{y:.0f}" {style}>{escape(text)}</text>'
 
     spacing = next(step for step in (1, 2, 5, 10, 20, 50) if step * scale > 70)
-    xs, ys = (np.arange(np.ceil(a / spacing), b // spacing + 1) * spacing for a, b in zip(low, high, strict=True))
+    xs, ys = (
+        np.arange(np.ceil(a / spacing), b // spacing + 1) * spacing
+        for a, b in zip(low, high, strict=True)
+    )
     grid = [[(x, low[1]), (x, high[1])] for x in xs] + [[(low[0], y), (high[0], y)] for y in ys]
     shapes = [path(grid, "grid"), path(_outlines(scene.area), "area")]
     shapes += [label((x, low[1]), f"{x + 0:.0f}", 'dy="28" text-anchor="middle"') for x in xs]
@@ -54,7 +59,9 @@ def draw_floor(scene: Scene, stretches: Mapping[int, list[np.ndarray]]) -> str:
             f'{path(parts)}<circle cx="{x:.0f}" cy="{y:.0f}" r="5"/></g>'
         )
     width, height = (high - low) * scale + 2 * _MARGIN
-    opening = f'<svg viewBox="0 0 {width:.0f} {height:.0f}" role="img" aria-label="Tracks on the floor">'
+    opening = (
+        f'<svg viewBox="0 0 {width:.0f} {height:.0f}" role="img" aria-label="Tracks on the floor">'
+    )
     return "\n".join([opening, *shapes, "</svg>"])
 
 

@@ -55,7 +55,9 @@ def _array(parts: Mapping[str, Any], name: str, *counts: int) -> np.ndarray:
         raise FootfallError(f"{name} is missing; give K, R or rvec, and t; or give H")
     value = parts[name]
     try:
-        array = np.array(value.replace(",", " ").split() if isinstance(value, str) else value, float)
+        array = np.array(
+            value.replace(",", " ").split() if isinstance(value, str) else value, float
+        )
     except (TypeError, ValueError):
         raise FootfallError(f"{name} is not an array of numbers") from None
     if not np.isfinite(array).all():
@@ -108,7 +110,9 @@ def _from_homography(
     x_axis, y_axis, origin = np.linalg.solve(intrinsics, homography).T
     normal = np.cross(x_axis, y_axis)
     scale = np.sqrt(np.linalg.norm(normal))
-    return intrinsics, np.column_stack([x_axis, y_axis, normal / scale * has_heights, origin]) / scale
+    return intrinsics, np.column_stack(
+        [x_axis, y_axis, normal / scale * has_heights, origin]
+    ) / scale
 
 
 def _implied_focal_length(centred: np.ndarray, side: int) -> float | None:

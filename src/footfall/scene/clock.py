@@ -54,9 +54,7 @@ class Timeline:
         return np.searchsorted(self.time, self.time + _RATE_SLACK / rate, "right")
 
 
-def build_timeline(
-    numbers: np.ndarray, times: Sequence[np.ndarray], fps: float | None
-) -> Timeline:
+def build_timeline(numbers: np.ndarray, times: Sequence[np.ndarray], fps: float | None) -> Timeline:
     """Take the first camera's frames, and carry their count on wherever only others have footage.
 
     `numbers` and `fps` are the first camera's; `times` has every camera's seconds.

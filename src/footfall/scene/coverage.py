@@ -27,7 +27,9 @@ def well_seen_floor(feeds: Sequence[Feed]) -> shapely.Geometry:
         floor = Grid.covering((*(centre - _REACH), *(centre + _REACH)), _CELL).centres()
         floor = floor[camera.project(floor)[1] & feed.sees(floor)]
         best, worst = camera.resolution(floor)
-        floor = floor[(best * PERSON_HEIGHT > _SMALLEST_PERSON) & (worst * _WORST_METRES_A_PIXEL > 1)]
+        floor = floor[
+            (best * PERSON_HEIGHT > _SMALLEST_PERSON) & (worst * _WORST_METRES_A_PIXEL > 1)
+        ]
         squares += list(shapely.box(*(floor - _CELL / 2).T, *(floor + _CELL / 2).T))
     return shapely.union_all(squares).simplify(_CELL)
 

@@ -1,5 +1,6 @@
 """One camera of a scene with its footage, on the scene's clock."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,8 @@ from footfall.scene.camera import Camera, Size
 from footfall.scene.clock import pictures_at
 from footfall.scene.footage import Footage, open_footage
 
+logger = logging.getLogger(__name__)
+_TOLERATED_DRIFT = 0.3
 BODY_HEIGHTS = np.array([0.1, 0.9])
 """A camera sees a person if it sees their feet or their waist."""
 
@@ -49,11 +52,21 @@ class Feed:
 def open_feed(table: CameraTable, scene: Path, fps: float | None, delay: float) -> Feed:
     """Open a camera's files. Its first frame is `delay` seconds into the scene's clock."""
     if not table.source:
-        raise FileError(scene, f"camera {table.name!r} has no source; boxes alone cannot be tracked")
+        raise FileError(
+            scene, f"camera {table.name!r} has no source; boxes alone cannot be tracked"
+        )
     footage = open_footage(table.source, scene.parent)
     times = footage.numbers / fps if fps else footage.timestamps
     if times is None:
         raise FileError(scene, f"camera {table.name!r} has no timestamps; give the scene an fps")
+    if fps and footage.timestamps is not None and len(gaps := np.diff(footage.timestamps)):
+        drift = np.abs(footage.timestamps / gaps.mean() - footage.numbers).max() / fps
+        if drift > _TOLERATED_DRIFT:
+            logger.warning(
+                "%s: its timestamps are uneven, so fps may put it %.1f s out of step; "
+                "leave fps out to use them",
+                *(footage.files[0], drift),
+            )
     files = [scene.parent / part for part in table.calibration if isinstance(part, str)]
     parts: dict[str, Any] = {}
     for file in files:

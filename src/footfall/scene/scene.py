@@ -19,7 +19,7 @@ from footfall.scene.feed import Feed, open_feed
 
 logger = logging.getLogger(__name__)
 MARGIN = 2.0
-"""Metres beyond the area in which people are still tracked, so that a short exit costs no identity."""
+"""Metres beyond the area in which people are tracked, so that a short exit costs no identity."""
 LONGEST_SIDE = 250.0
 _TINIEST_PERSON = 4.0
 
@@ -52,7 +52,9 @@ class Scene:
         """Every file that the scene reads."""
         files = [self.path, *([self.labels] if self.labels else [])]
         files += [self.path.parent / table.boxes for table in self.file.camera if table.boxes]
-        return files + [f for feed in self.feeds for f in feed.calibration_files + feed.footage.files]
+        return files + [
+            f for feed in self.feeds for f in feed.calibration_files + feed.footage.files
+        ]
 
     def sees(self, floor: np.ndarray) -> np.ndarray:
         """Say whether any camera sees a person at each (..., 2) floor point."""

@@ -24,7 +24,7 @@ class _Walker:
 def walk(
     floor: tuple[float, float], people: int, frames: int, fps: float, rng: np.random.Generator
 ) -> Positions:
-    """Keep `people` walking on and around a floor from (0, 0) to `floor`; identities count from 0."""
+    """Keep `people` walking on and around a floor that reaches from (0, 0) to `floor`."""
     size = np.array(floor)
 
     def spot() -> np.ndarray:

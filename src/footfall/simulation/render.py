@@ -79,6 +79,6 @@ def _backdrop(camera: Camera) -> np.ndarray:
     tile, within = np.divmod(floor[:, :2] / nearness, 1.0)
     shade = np.sin(tile @ (12.99, 78.23))[:, None] * 9 - 30 * (within.min(1, keepdims=True) < 0.03)
     haze = np.clip(1 / nearness / 12 - 1.2, 0, 1)
-    colour = ((176, 170, 158) + shade) * (1 - haze) + haze * (150, 165, 180)
+    colour = np.add((176, 170, 158), shade) * (1 - haze) + haze * (150, 165, 180)
     picture = colour.reshape(*fine.size[::-1], 3).astype(np.uint8)
     return cv2.resize(picture, camera.size, interpolation=cv2.INTER_AREA)

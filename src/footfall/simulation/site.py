@@ -52,7 +52,9 @@ def simulate(
     _write(folder / "scene.toml", scene + "".join(_CAMERA.format(name=name) for name in names))
 
     crowd = walk(floor, people, frames, fps, rng)
-    table = pl.DataFrame({"frame": crowd.frame, "id": crowd.id, "x": crowd.xy[:, 0], "y": crowd.xy[:, 1]})
+    table = pl.DataFrame(
+        {"frame": crowd.frame, "id": crowd.id, "x": crowd.xy[:, 0], "y": crowd.xy[:, 1]}
+    )
     table = pl.DataFrame({"frame": range(frames)}).join(table, "frame", "left").sort("frame", "x")
     early = pl.col("frame") < labelled
     _write(folder / "labels.csv", table.filter(early).drop("id").write_csv(float_precision=3))
@@ -74,7 +76,9 @@ def _calibration(
 ) -> dict[str, list]:
     """Put a camera on a pole beside the floor, looking at its middle."""
     middle, reach = np.array([*floor, 0]) / 2, np.hypot(*floor) / 2 + 2.5
-    place = middle + np.array([reach * np.cos(bearing), reach * np.sin(bearing), rng.uniform(3, 4.5)])
+    place = middle + np.array(
+        [reach * np.cos(bearing), reach * np.sin(bearing), rng.uniform(3, 4.5)]
+    )
     forward = (middle - place) / np.linalg.norm(middle - place)
     right = np.cross(forward, (0, 0, 1)) / np.hypot(*forward[:2])
     rotation = np.array([right, np.cross(forward, right), forward])

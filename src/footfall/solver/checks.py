@@ -37,7 +37,7 @@ def spread(name: str, array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 
 def packed(array: np.ndarray, kind: type[np.generic]) -> np.ndarray:
     """Give every array of a type the same layout, so that the kernels compile once for it."""
-    return np.require(array, kind, "CAWE")
+    return np.require(array, kind, ["C", "A", "W", "E"])
 
 
 def least_cost(name: str, costs: np.ndarray, kind: type[np.generic], nodes: int) -> Any:

@@ -55,25 +55,35 @@ class _Grid(Problem):
     """A wall of forbidden cells surrounds the grid, so that no move needs a bounds check."""
 
     def __init__(
-        self, node: np.ndarray, entry: np.ndarray, exit: np.ndarray, moves: np.ndarray, kind: np.dtype
+        self,
+        node: np.ndarray,
+        entry: np.ndarray,
+        exit: np.ndarray,
+        moves: np.ndarray,
+        kind: np.dtype,
     ) -> None:
         radius = moves.shape[-1] // 2
         self.corner = np.array([1, radius, radius])
         self.shape = tuple(node.shape + 2 * self.corner)
-        self.inner = tuple(slice(pad, pad + n) for pad, n in zip(self.corner, node.shape, strict=True))
+        self.inner = tuple(
+            slice(pad, pad + n) for pad, n in zip(self.corner, node.shape, strict=True)
+        )
         down, across = np.indices(moves.shape[-2:]).reshape(2, -1) - radius
         offsets = (self.shape[1] + down) * self.shape[2] + across
         table = moves.reshape(-1, len(offsets)) if moves.size else np.zeros((1, len(offsets)), kind)
         self.least_move = table.min(1)
-        cost_start = np.empty(0, np.int64)
+        cost_start: np.ndarray = np.empty(0, np.int64)
         if len(table) > 1:
-            row = np.zeros(node.shape, np.int64)
+            row: np.ndarray = np.zeros(node.shape, np.int64)
             row[:-1] = np.arange(len(table)).reshape(moves.shape[:-2])
             row = self._walled(row, np.int64(0))
             cost_start, self.least_move = row * len(offsets), self.least_move[row]
-        arcs = Arcs(np.empty(0, np.int64), np.empty(0, np.int32), table.ravel(), offsets, cost_start, False)
+        arcs = Arcs(
+            np.empty(0, np.int64), np.empty(0, np.int32), table.ravel(), offsets, cost_start, False
+        )
         wall = infinity(kind)
-        super().__init__(*(self._walled(costs, wall) for costs in (node, entry, exit)), arcs)
+        node, entry, exit = (self._walled(costs, wall) for costs in (node, entry, exit))
+        super().__init__(node, entry, exit, arcs)
 
     def _walled(self, values: np.ndarray, wall: np.generic) -> np.ndarray:
         walled = np.full(self.shape, wall)

@@ -66,7 +66,9 @@ class Problem(ABC):
     def _free(self, price: Any) -> tuple[Side, Side]:
         """Solve for any number of paths, each of which earns `price`."""
         leaving, arriving = self.start(self.entry - price)
-        reached = augment(free_sides(leaving.match), self.arcs, self.node, leaving, arriving, self.never)
+        reached = augment(
+            free_sides(leaving.match), self.arcs, self.node, leaving, arriving, self.never
+        )
         if FREE in arriving.match and reached != self.never:
             roots = free_sides(arriving.match)
             reached = augment(roots, self.reversed_arcs(), self.node, arriving, leaving, self.never)
@@ -75,7 +77,7 @@ class Problem(ABC):
         return leaving, arriving
 
     def _fixed(self, tracks: int) -> tuple[Side, Side, Any]:
-        """The cost is convex in the number of paths, so some price makes `tracks` the best number."""
+        """The cost is convex in the number of paths, so at some price `tracks` is the best."""
         ends = min(np.sum(costs < self.never / 2) for costs in (self.node, self.entry, self.exit))
         if tracks > ends:
             raise SolverError(f"{tracks} tracks are impossible: at most {ends} can start and end")

@@ -16,6 +16,8 @@ from numba import njit
 FREE, HUB = -1, -2
 ONE_MORE, ONE_FEWER = -3, -4
 """Roots that stand for a search from every track at once, to change their number."""
+_BLOCK, _LEVELS_A_BLOCK = 1024, 4
+"""The first levels of roots are taken a block at a time, while its arcs are in the cache."""
 
 
 class Arcs(NamedTuple):
@@ -43,7 +45,14 @@ def _at(index: Any) -> Any:
 
 
 @njit(inline="always")
-def _push(keys: np.ndarray, items: np.ndarray, slots: np.ndarray, slot: int, key: Any, item: int) -> None:
+def _wide(index: Any) -> Any:
+    return np.int64(index)
+
+
+@njit(inline="always")
+def _push(
+    keys: np.ndarray, items: np.ndarray, slots: np.ndarray, slot: int, key: Any, item: int
+) -> None:
     while slot > 0:
         parent = (slot - 1) >> 2
         if keys[_at(parent)] <= key:
@@ -74,7 +83,9 @@ def _pop(keys: np.ndarray, items: np.ndarray, slots: np.ndarray, size: int) -> N
 
 
 @njit(cache=True, nogil=True)
-def augment(roots: np.ndarray, arcs: Arcs, node: np.ndarray, near: Side, far: Side, never: Any) -> Any:
+def augment(
+    roots: np.ndarray, arcs: Arcs, node: np.ndarray, near: Side, far: Side, never: Any
+) -> Any:
     """Match each root of the near side at least cost, keeping the duals feasible and tight.
 
     Returns the length of the last path, or `never` if there is none.
@@ -110,13 +121,13 @@ def augment(roots: np.ndarray, arcs: Arcs, node: np.ndarray, near: Side, far: Si
         while True:
             if waiting:
                 waiting -= 1
-                i = np.int64(seeds[waiting])
+                i = _wide(seeds[waiting])
                 base = -near_dual[_at(i)]
             elif size and keys[0] < best:
-                j, size = np.int64(items[0]), size - 1
+                j, size = _wide(items[0]), size - 1
                 _pop(keys, items, slots, size)
                 slots[_at(j)], settled[done], done = -1, j, done + 1
-                i = np.int64(far_match[_at(j)])
+                i = _wide(far_match[_at(j)])
                 base = distance[_at(j)] - near_dual[_at(i)]
             else:
                 break
@@ -151,7 +162,7 @@ def augment(roots: np.ndarray, arcs: Arcs, node: np.ndarray, near: Side, far: Si
                     slots[_at(j)], size = size, size + 1
                 if slots[_at(j)] >= 0:  # Rounding must not reopen a settled node.
                     distance[_at(j)], source[_at(j)] = length, i
-                    _push(keys, items, slots, np.int64(slots[_at(j)]), length, j)
+                    _push(keys, items, slots, _wide(slots[_at(j)]), length, j)
         if best >= never / 2:
             return never
 
@@ -194,20 +205,23 @@ def free_sides(match: np.ndarray) -> np.ndarray:
     shuffle would, while memory is still read in order.
     """
     free = np.flatnonzero(match == FREE)
-    levels, starts = np.zeros(len(free), np.int64), np.zeros(34, np.int64)
-    state = np.uint64(1)
-    for place in range(len(free)):
-        state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-        bits = state >> np.uint64(33)
-        while bits & np.uint64(1):
-            levels[place] += 1
-            bits >>= np.uint64(1)
-        starts[levels[place] + 1] += 1
-    starts = np.cumsum(starts)
-    ordered = np.empty_like(free)
-    for place, level in enumerate(levels):
-        ordered[starts[level]] = free[place]
-        starts[level] += 1
+    ordered, waiting, placed = np.empty_like(free), len(free), 0
+    state, block = np.uint64(1), _BLOCK
+    while waiting:
+        kept = 0
+        for start in range(0, waiting, block):
+            part = free[start : min(start + block, waiting)]
+            for _ in range(_LEVELS_A_BLOCK):  # Each level takes about half of those that are left.
+                left = 0
+                for side in part:
+                    state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+                    taken = _wide(state >> np.uint64(63))
+                    ordered[placed] = part[left] = side
+                    placed, left = placed + taken, left + 1 - taken
+                part = part[:left]
+            for side in part:
+                free[kept], kept = side, kept + 1
+        waiting = kept
     return ordered
 
 

@@ -100,7 +100,9 @@ def _refuse_range(name: str, indices: np.ndarray, count: int) -> None:
         raise SolverError(f"{name}[{link}] is {indices[link]}, out of range for {count} nodes")
 
 
-def _by_tail(tail: np.ndarray, head: np.ndarray, cost: np.ndarray, count: int, in_order: bool) -> Arcs:
+def _by_tail(
+    tail: np.ndarray, head: np.ndarray, cost: np.ndarray, count: int, in_order: bool
+) -> Arcs:
     if in_order:
         first = _starts_of_runs(tail, count)
     else:
@@ -118,7 +120,7 @@ def _survey(tail: np.ndarray, head: np.ndarray, count: int) -> tuple[bool, bool,
         highest = max(highest, np.uint32(head[link]), np.uint32(tail[link]))
     for link in range(len(tail) - 1):
         disorder |= tail[link + 1] < tail[link]
-    return not disorder, not backwards, len(tail) == 0 or highest < count
+    return not disorder, not backwards, len(tail) == 0 or bool(highest < count)
 
 
 @njit(cache=True)
@@ -174,7 +176,12 @@ def _node_on_cycle(first: np.ndarray, head: np.ndarray, cost: np.ndarray) -> int
 
 @njit(cache=True)
 def _cheapest_links(
-    first: np.ndarray, heads: np.ndarray, cost: np.ndarray, tail: np.ndarray, head: np.ndarray, never: Any
+    first: np.ndarray,
+    heads: np.ndarray,
+    cost: np.ndarray,
+    tail: np.ndarray,
+    head: np.ndarray,
+    never: Any,
 ) -> np.ndarray:
     """Return the cost of each tail-head pair; of parallel links, the least."""
     wanted = np.full(len(first) - 1, -1, np.int32)
@@ -182,7 +189,8 @@ def _cheapest_links(
     least = np.full(len(wanted), never)
     for node, target in enumerate(wanted):
         if target >= 0:
+            lowest = never
             for link in range(np.uint64(first[node]), np.uint64(first[node + 1])):
-                if heads[link] == target:
-                    least[node] = min(least[node], cost[link])
+                lowest = min(lowest, cost[link] if heads[link] == target else never)
+            least[node] = lowest
     return least[tail]

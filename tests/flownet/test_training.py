@@ -1,0 +1,134 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import save_file
+
+import footfall
+from footfall.flownet import training
+from footfall.flownet.inference import detect
+from footfall.flownet.model import Model, read_tensors
+from footfall.flownet.pairs import choose_pairs
+from footfall.flownet.settings import PRESETS
+from footfall.formats.labels import read_labels
+from footfall.formats.tracks import read_positions
+from footfall.progress import silent
+from footfall.scene import load_scene
+from footfall.scene.clock import Timeline
+
+CPU = torch.device("cpu")
+BRIEFLY = {"frames": slice(0, 8), "steps": 10, "device": "cpu"}
+
+
+def interrupt_at(step):
+    def progress(stage, done, total):
+        if stage == "Training" and done == step:
+            raise KeyboardInterrupt
+
+    return progress
+
+
+def test_a_seed_repeats_and_an_interrupted_run_resumes(site, tmp_path, monkeypatch):
+    monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 0)
+    whole = footfall.train(site, tmp_path / "whole", **BRIEFLY).read_bytes()
+    resumed, steps = tmp_path / "resumed", []
+    with pytest.raises(KeyboardInterrupt):
+        footfall.train(site, resumed, progress=interrupt_at(6), **BRIEFLY)
+    assert not resumed.exists()
+    footfall.train(site, resumed, progress=lambda *report: steps.append(report), **BRIEFLY)
+    assert [done for stage, done, _ in steps if stage == "Training"] == [7, 8, 9, 10]
+    assert resumed.read_bytes() == whole
+
+    with pytest.raises(KeyboardInterrupt):
+        footfall.train(site, resumed, seed=1, progress=interrupt_at(6), **BRIEFLY)
+    assert (
+        footfall.train(site, resumed, **BRIEFLY).read_bytes() == whole
+    )  # Not from seed 1's state.
+    assert footfall.train(site, resumed, seed=1, **BRIEFLY).read_bytes() != whole
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["resumed", "whole"]
+
+
+def test_flow_is_learnt_from_positions_alone(site, model):
+    scene, (truth, _) = load_scene(site), read_positions(site.parent / "truth.csv")
+    found = detect(scene, Model.load(model), scene.timeline.time[120:], CPU, silent)
+    errors, speeds = [], []
+    for row in np.flatnonzero((found.score > 0.5) & (found.step < 59)):
+        now, later = (truth[truth.frame == 120 + found.step[row] + n] for n in (0, 1))
+        nearest = np.linalg.norm(now.xy - found.xy[row], axis=1).argmin()
+        for velocity in (later.xy[later.id == now.id[nearest]] - now.xy[nearest]) * 8:
+            errors.append(np.linalg.norm(found.ahead[row] - velocity))
+            speeds.append(np.linalg.norm(velocity))
+    assert len(errors) > 100
+    assert np.mean(errors) < 0.6 * np.mean(speeds)
+
+
+def test_the_paper_preset_overfits_a_tiny_scene(site, tmp_path):
+    """Its own layers, loss and decoding, on smaller pictures and a smaller grid."""
+    small = {"picture_size": (128, 80), "grid_side": 24, "augment": False}
+    path = footfall.train(
+        site, tmp_path / "paper", preset=PRESETS["paper"].model_copy(update=small),
+        frames=slice(40, 44), steps=300,
+    )  # fmt: skip
+    scene, labels = load_scene(site), read_labels(site.parent / "labels.csv")
+    found = detect(scene, Model.load(path), scene.timeline.time[40:44], CPU, silent)
+    for step in range(4):
+        people = labels[40 + step][((labels[40 + step] > 0) & (labels[40 + step] < (6, 5))).all(1)]
+        xy = found.xy[(found.step == step) & ((found.xy > 0) & (found.xy < (6, 5))).all(1)]
+        assert len(xy) == len(people) > 0
+        assert np.linalg.norm(xy[:, None] - people, axis=2).min(0).max() < 0.3
+
+
+def test_pairs_are_a_step_apart_and_unlabelled_frames_stay_unknown():
+    line = Timeline(np.arange(200) / 25, np.arange(200.0))
+    labels = {frame: np.ones((1, 2)) for frame in (0, 1, 3, 4, 100)}
+    pairs = choose_pairs(line, line.following(8), labels)
+    assert (pairs.times[pairs.pairs] * 25).round().tolist() == [[0, 3], [1, 4], [100, 103]]
+    assert pairs.labelled.tolist() == [True] * 5 + [False]
+
+
+def test_long_footage_is_sampled_across_its_whole_span():
+    line = Timeline(np.arange(20_000) / 8, np.arange(20_000.0))
+    kept = choose_pairs(
+        line, line.following(8), dict.fromkeys(range(20_000), np.ones((1, 2)))
+    ).at_most(500)
+    assert 400 < len(kept.pairs) < len(kept.times) <= 500
+    assert np.diff([0, *kept.times, 2500]).max() < 120
+
+
+def test_models_of_the_wrong_kind(model, tmp_path):
+    weights, notes = read_tensors(model)
+    newer = json.dumps(json.loads(notes["footfall"]) | {"version": 2})
+    save_file(weights, tmp_path / "foreign")
+    save_file(weights, tmp_path / "newer", {"footfall": newer})
+    save_file({"other": torch.ones(1)}, tmp_path / "hollow", notes)
+    (tmp_path / "cut").write_bytes(model.read_bytes()[:100_000])
+    torch.save(weights, tmp_path / "pickle")
+    causes = {"foreign": "not a model from", "newer": "version 2", "hollow": "damaged"}
+    causes |= {"cut": "not a footfall model", "pickle": "not a footfall model", "gone": "No such"}
+    for name, cause in causes.items():
+        with pytest.raises(footfall.FootfallError, match=f"{name}: .*{cause}"):
+            Model.load(tmp_path / name)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
+def test_cuda_trains_and_tracks(site, tmp_path):
+    path = footfall.train(site, tmp_path / "model", steps=700, device="cuda")
+    for device in ("cuda", "cpu"):
+        footfall.track(site, tmp_path, model=path, device=device)
+        assert (
+            footfall.evaluate(tmp_path / "tracks.csv", site.parent / "truth.csv", scene=site).mota
+            > 85
+        )
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_format_1_models_still_open(tmp_path, preset):
+    """The fixtures are the header and the tensor shapes that format version 1 wrote."""
+    stored = json.loads(Path(__file__).with_name(f"format-1-{preset}.json").read_text())
+    weights = {name: torch.ones(shape) for name, shape in stored["shapes"].items()}
+    save_file(weights, tmp_path / "model", {"footfall": json.dumps(stored["header"])})
+    model = Model.load(tmp_path / "model")
+    assert model.cameras == ["a", "b"]
+    assert all((weight == 1).all() for weight in model.network.parameters())
