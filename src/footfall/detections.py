@@ -64,6 +64,8 @@ class Detections:
     """(n, 2) velocity since the step before; NaN where it is not known."""
     inside: np.ndarray
     """Metres from the nearest place where a person can come into view."""
+    vagueness: np.ndarray | None = field(default=None, kw_only=True)
+    """The variance of each position, up to a common factor."""
     appearance: Appearance | None = field(default=None, kw_only=True)
     maps: FloorMaps | None = field(default=None, kw_only=True)
 

@@ -4,6 +4,7 @@ import shapely
 
 from footfall.errors import FootfallError
 from footfall.scene import load_scene
+from footfall.scene.coverage import vagueness
 
 
 def edit(path, old, new):
@@ -76,3 +77,9 @@ def test_a_bad_scene_gets_one_line_with_file_and_cause(copied_site, old, new, me
     with pytest.raises(FootfallError, match=message) as error:
         load_scene(edit(copied_site, old, new))
     assert "\n" not in str(error.value)
+
+
+def test_a_position_is_vaguer_for_each_view_that_is_blocked(site):
+    clarity = np.array([[1, 1, 1], [1, 1, 0], [1, 0, 0], [0, 0, 0]])
+    variance = vagueness(load_scene(site).feeds, np.tile([3, 2.5], (4, 1)), clarity)
+    assert (np.diff(variance) > 0).all()

@@ -22,6 +22,7 @@ from footfall.flownet.views import Moment, frame_views, read_moments
 from footfall.flownet.workers import Workers
 from footfall.progress import Progress
 from footfall.scene import Scene
+from footfall.scene.coverage import vagueness
 
 
 class _Frame(NamedTuple):
@@ -145,8 +146,9 @@ def detect(
             if onward and step < len(maps.flow):
                 maps.flow[step] = onward.flow.reshape(maps.flow.shape[1:])
         progress("Tracking", step + 1, len(times))
-    steps, xy, score, ahead, behind, *looked = map(np.concatenate, zip(*rows, strict=True))
-    inside = grid.look_up(depth, xy)
+    steps, xy, score, ahead, behind, vectors, clarity = map(np.concatenate, zip(*rows, strict=True))
     return Detections(
-        times, steps, xy, score, ahead, behind, inside, appearance=Appearance(*looked), maps=maps
-    )
+        times, steps, xy, score, ahead, behind, grid.look_up(depth, xy),
+        vagueness=vagueness([framing.feed for framing in watcher.framings], xy, clarity),
+        appearance=Appearance(vectors, clarity), maps=maps,
+    )  # fmt: skip

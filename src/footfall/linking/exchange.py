@@ -23,7 +23,7 @@ _SETTLING = 30.0
 class Prices(NamedTuple):
     vanishing: float = 2.5
     """The cost of being missed at all."""
-    staying_hidden: float = 3.0
+    staying_hidden: float = 3.5
     """The cost of being missed for e times as long."""
     longest_gap: float = 10.0
     longest_exit: float = 4.0

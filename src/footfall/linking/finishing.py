@@ -32,7 +32,7 @@ def finish(
     span = time[following] - time
     if smooth:
         gait = Gait(jitter=_drifting_error(detections, before, after))
-        variance = noise(detections.score, gait)
+        variance = noise(detections, gait)
         position, velocity = smooth_along(before, after, time, position, variance, gait)
     else:
         preceding = np.where(before < 0, np.arange(len(before)), before)

@@ -10,6 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from footfall.detections import Detections
+
 
 class Gait(NamedTuple):
     speed: float = 0.8
@@ -17,7 +19,7 @@ class Gait(NamedTuple):
     persistence: float = 5.0
     """Seconds in which a velocity is forgotten."""
     jitter: float = 0.12
-    """The error along an axis of a confident detection, in metres."""
+    """The error along an axis of a typical confident detection, in metres."""
 
 
 class State(NamedTuple):
@@ -34,9 +36,12 @@ def as_complex(xy: np.ndarray) -> np.ndarray:
     return xy[..., 0] + 1j * xy[..., 1]
 
 
-def noise(score: np.ndarray, gait: Gait) -> np.ndarray:
-    """Return the variance of each position: a faint peak is a wide one."""
-    return gait.jitter**2 / np.clip(score, 0.1, 1)
+def noise(detections: Detections, gait: Gait) -> np.ndarray:
+    """Return the variance of each position, which is larger where it is faint or poorly seen."""
+    variance = gait.jitter**2 / np.clip(detections.score, 0.1, 1)
+    if detections.vagueness is None or not len(detections):
+        return variance
+    return variance * np.clip(detections.vagueness / np.median(detections.vagueness), 0.2, 10)
 
 
 @njit(cache=True)

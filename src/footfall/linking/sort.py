@@ -28,7 +28,7 @@ class Sort:
     gait: Gait = Gait()  # noqa: RUF009
 
     def __call__(self, detections: Detections) -> Paths:
-        position, variance = as_complex(detections.xy), noise(detections.score, self.gait)
+        position, variance = as_complex(detections.xy), noise(detections, self.gait)
         strong = np.flatnonzero(detections.score >= self.least_score)
         steps = np.split(
             strong, np.searchsorted(detections.step[strong], range(1, len(detections.times)))

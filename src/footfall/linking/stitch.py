@@ -66,7 +66,7 @@ class Stitch:
             time=time,
             following=np.append(detections.times[1:], np.inf)[detections.step],
             position=as_complex(detections.xy),
-            variance=noise(detections.score, self.gait),
+            variance=noise(detections, self.gait),
             ahead=as_complex(detections.ahead),
             behind=as_complex(detections.behind),
             entry=self.border_entry + dearer * (time > detections.times[0] + _AT_THE_END),

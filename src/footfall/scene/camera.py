@@ -36,12 +36,17 @@ class Camera:
         raised = np.asarray(height)[..., None] * self.pose[:, 2]
         return floor @ self.pose[:, :2].T + self.pose[:, 3] + raised
 
+    def jacobian(self, floor: np.ndarray) -> np.ndarray:
+        """Return (..., 2, 2): the pixels moved by a metre along x, and along y."""
+        nudge, here = 0.01, self.project(floor)[0]
+        return (
+            np.stack([self.project(floor + step)[0] - here for step in nudge * np.eye(2)], -1)
+            / nudge
+        )
+
     def resolution(self, floor: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the pixels that a metre of floor covers, in its best and its worst direction."""
-        nudge = 0.01
-        here = self.project(floor)[0]
-        along = [(self.project(floor + step)[0] - here) / nudge for step in nudge * np.eye(2)]
-        stretch = np.linalg.svd(np.stack(along, -1), compute_uv=False)
+        stretch = np.linalg.svd(self.jacobian(floor), compute_uv=False)
         return stretch[..., 0], stretch[..., 1]
 
     def warped(self, affine: np.ndarray, size: Size) -> "Camera":

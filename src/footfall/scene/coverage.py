@@ -40,3 +40,15 @@ def points_within(area: shapely.Geometry, count: int = 4000) -> np.ndarray:
     cell = max(np.sqrt(area.area / count), (high - low).max() / 1000)
     floor = Grid.covering(area.bounds, cell).centres().reshape(-1, 2)
     return floor[shapely.intersects_xy(area, *floor.T)]
+
+
+def vagueness(feeds: Sequence[Feed], floor: np.ndarray, clarity: np.ndarray) -> np.ndarray:
+    """Return the variance that a pixel of error gives each position, in its worst direction.
+
+    `clarity` is (n, views). A view says little along its line of sight, or of someone hidden.
+    """
+    information = np.tile(4 * np.eye(2), (len(floor), 1, 1))  # Half a metre, with no view at all.
+    for feed, plain in zip(feeds, clarity.T, strict=True):
+        pixels, weight = feed.camera.jacobian(floor), (0.15 + 0.85 * plain) * feed.sees(floor)
+        information += pixels.mT @ pixels * weight[:, None, None]
+    return 1 / np.linalg.eigvalsh(information)[:, 0]
