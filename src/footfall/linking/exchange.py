@@ -6,50 +6,18 @@ may trade what follows a moment, the best trade first, until no trade makes the 
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
-from numba.extending import register_jitable
 
+from footfall.linking.evidence import Evidence, misfit, unseen_cost
 from footfall.linking.looks import Looks, remember_along, unlikeness
-from footfall.linking.motion import Gait, filter_along, meet, predict, stored
+from footfall.linking.motion import filter_along, meet, predict, stored
 
 _LEAST_GAIN = 0.05
 _SETTLING = 30.0
 """Seconds along a track within which one trade changes the gain of another."""
-
-
-class Prices(NamedTuple):
-    vanishing: float = 2.5
-    """The cost of being missed at all."""
-    staying_hidden: float = 3.5
-    """The cost of being missed for e times as long."""
-    longest_gap: float = 10.0
-    longest_exit: float = 4.0
-    """Seconds off the tracked floor after which whoever comes in starts a new track."""
-    flow: float = 0.5
-    """The weight of the network's flow beside the tracks' own motion."""
-    outlier: float = 15.0
-    """The squared Mahalanobis distance at which a jump starts to count for less."""
-
-
-class Evidence(NamedTuple):
-    """Columns over the detections, and the constants that weigh them."""
-
-    time: np.ndarray
-    following: np.ndarray
-    """The time of the next step."""
-    position: np.ndarray
-    variance: np.ndarray
-    ahead: np.ndarray
-    behind: np.ndarray
-    entry: np.ndarray
-    exit: np.ndarray
-    depth: np.ndarray
-    """From 0 at the edge of the visible floor to 1 well inside it."""
-    gait: Gait
-    prices: Prices
 
 
 class _Beliefs(NamedTuple):
@@ -60,20 +28,6 @@ class _Beliefs(NamedTuple):
     spread: np.ndarray
     memory: float
     flow_error: float
-
-
-@register_jitable
-def misfit(squared: Any, dimensions: int, outlier: float) -> Any:
-    """Student's t: half the squared Mahalanobis distance at first, then ever less."""
-    return (outlier + dimensions) / 2 * np.log1p(squared / outlier)
-
-
-@register_jitable
-def unseen_cost(tail: Any, head: Any, seen: Evidence) -> Any:
-    """Going unseen is dear, and staying unseen less so: an occlusion lasts, and an exit longer."""
-    skipped = seen.time[head] - seen.following[tail]
-    rate = seen.prices.staying_hidden * (0.3 + 0.35 * (seen.depth[tail] + seen.depth[head]))
-    return (skipped > 0) * (seen.prices.vanishing + rate * np.log1p(skipped / 0.5))
 
 
 @njit(cache=True)

@@ -7,7 +7,8 @@ import numpy as np
 from footfall.detections import Detections
 from footfall.linking.candidates import reachable
 from footfall.linking.chains import Paths, follow, log_odds, neighbours
-from footfall.linking.exchange import Evidence, Prices, misfit, trade, unseen_cost
+from footfall.linking.evidence import Evidence, Prices, flow_costs
+from footfall.linking.exchange import trade
 from footfall.linking.looks import learn_looks
 from footfall.linking.motion import Gait, as_complex, noise, smooth_along
 from footfall.solver import solve
@@ -15,6 +16,7 @@ from footfall.solver import solve
 _MOST_ROUNDS = 60
 _LINK_REWARD = 1.0
 """About what a link between two well-placed detections earns."""
+_LEAST_FLOW_ERROR = 0.035
 _LOST = 0.5
 """Seconds unseen after which a track may have picked up someone else."""
 _AT_THE_END = 0.3
@@ -36,8 +38,7 @@ class Stitch:
     short_gap: float = 2.0
     """Seconds that the flow passes link across; longer gaps are left to the trades."""
     velocity_error: float = 0.4
-    passes: int = 2
-    """Each pass after the first also knows the velocities of the tracks before it."""
+    """Metres a second by which the flow is wrong along an axis."""
     personal_space: float = 0.7
     """Metres within which two people might have been confused."""
     look_rate: float = 1.3
@@ -49,10 +50,14 @@ class Stitch:
         seen = self._evidence(detections)
         node = log_odds(np.array(self.even_score), 0) - log_odds(detections.score, 0.05)
         tail, head = reachable(detections, self.short_gap)
-        paths = self._flow_passes(seen, node, tail, head)
-        if not paths:
-            return paths
-        paths = self._trades(detections, seen, paths, tail, head)
+
+        def best_paths(known: Evidence) -> Paths:
+            link = flow_costs(tail, head, known, self.velocity_error)
+            return solve(node, seen.entry, seen.exit, tail, head, link).paths
+
+        paths = best_paths(_with_walked_velocities(seen, best_paths(seen)))
+        if paths:
+            paths = self._trades(detections, seen, paths, tail, head)
         return [  # Trades can leave stubs that no longer pay for their own entry.
             path
             for path in paths
@@ -76,39 +81,6 @@ class Stitch:
             prices=self.prices,
         )
 
-    def _flow_passes(
-        self, seen: Evidence, node: np.ndarray, tail: np.ndarray, head: np.ndarray
-    ) -> Paths:
-        seconds, moved = (
-            seen.time[head] - seen.time[tail],
-            seen.position[head] - seen.position[tail],
-        )
-        jitter, unseen = seen.variance[tail] + seen.variance[head], unseen_cost(tail, head, seen)
-        ahead, behind = seen.ahead, seen.behind
-        paths: Paths = []
-        for number in range(self.passes):
-            if number:
-                before, after = neighbours(paths, len(node))
-                walked = smooth_along(
-                    before, after, seen.time, seen.position, seen.variance, self.gait
-                )[1]
-                ahead, behind = (
-                    np.where(
-                        np.maximum(before, after) < 0,
-                        own,
-                        np.where(np.isnan(own), walked, (walked + own) / 2),
-                    )
-                    for own in (seen.ahead, seen.behind)
-                )
-            link = unseen.copy()
-            for velocity, end in ((ahead, tail), (behind, head)):
-                error = np.where(np.isnan(velocity), self.gait.speed, self.velocity_error)
-                spread = jitter + (error[end] * seconds) ** 2
-                astray = np.abs(moved - seconds * np.nan_to_num(velocity)[end]) ** 2 / spread
-                link += (np.log(2 * np.pi * spread) + misfit(astray, 2, 8.0)) / 2
-            paths = solve(node, seen.entry, seen.exit, tail, head, link).paths
-        return paths
-
     def _trades(
         self,
         detections: Detections,
@@ -118,37 +90,23 @@ class Stitch:
         head: np.ndarray,
     ) -> Paths:
         before, after = neighbours(paths, len(detections))
-        used = np.sort(np.concatenate(paths))
-        near = np.isin(tail, used, kind="table") & np.isin(head, used, kind="table")
-        tail, head = tail[near], head[near]
-        moved, taken = seen.position[head] - seen.position[tail], after[tail] == head
-        direct = detections.step[head] == detections.step[tail] + 1
-
-        def lost() -> np.ndarray:
-            return used[(after[used] < 0) | (seen.time[after[used]] > seen.following[used] + _LOST)]
-
-        doubtful = np.zeros(len(detections), bool)
-        doubtful[tail[direct & ~taken & (np.abs(moved) < self.personal_space)]] = doubtful[
-            lost()
-        ] = True
-        stretches = [
-            part
-            for path in paths
-            for part in np.split(path, np.flatnonzero(doubtful[path[:-1]]) + 1)
-        ]
+        used, step = np.sort(np.concatenate(paths)), detections.step.astype(np.int32)
+        is_used = np.isin(np.arange(len(step)), used)
+        both_used = is_used[tail] & is_used[head]
+        tail, head = tail[both_used], head[both_used]
+        direct = step[head] == step[tail] + 1
+        stretches = self._sure_stretches(seen, paths, after, tail[direct], head[direct])
         looks = learn_looks(detections, stretches, self.look_rate)
-        astray = (moved - (seen.time[head] - seen.time[tail]) * seen.ahead[tail])[direct & taken]
-        astray = np.abs(astray[~np.isnan(astray)])
-        flow_error = max(float(np.median(astray)), 0.035) if len(astray) else 1.0
+        flow_error = _usual_flow_error(seen, after)
 
         for memory in self.memories:
-            changed = np.ones(len(detections), bool)
+            changed = is_used
             for _ in range(_MOST_ROUNDS):
                 # A link over a gap can only be right where one of its tracks has a gap too.
-                leaves = (after < 0) | (detections.step[after] > detections.step + 1)
+                leaves = (after < 0) | (step[after] > step + 1)
                 arrives = (before < 0) | leaves[before]
                 useful = direct | leaves[tail] | arrives[head]
-                ends = lost()
+                ends = used[_is_lost(seen, after)[used]]
                 starts = np.union1d(used[before[used] < 0], after[ends][after[ends] >= 0])
                 candidates = [
                     (tail[useful], head[useful]),
@@ -163,3 +121,37 @@ class Stitch:
                 if not changed.any():
                     break
         return follow(used[before[used] < 0], after)
+
+    def _sure_stretches(
+        self, seen: Evidence, paths: Paths, after: np.ndarray, tail: np.ndarray, head: np.ndarray
+    ) -> Paths:
+        """Cut the paths wherever someone was lost, or a one-step link leads to another close by."""
+        doubtful = _is_lost(seen, after)
+        close = np.abs(seen.position[head] - seen.position[tail]) < self.personal_space
+        doubtful[tail[close & (after[tail] != head)]] = True
+        cuts = (np.flatnonzero(doubtful[path[:-1]]) + 1 for path in paths)
+        return [part for path, at in zip(paths, cuts, strict=True) for part in np.split(path, at)]
+
+
+def _is_lost(seen: Evidence, after: np.ndarray) -> np.ndarray:
+    return (after < 0) | (seen.time[after] > seen.following + _LOST)
+
+
+def _with_walked_velocities(seen: Evidence, paths: Paths) -> Evidence:
+    """Average the network's velocities with those that a first pass's tracks show."""
+    before, after = neighbours(paths, len(seen.time))
+    _, walked = smooth_along(before, after, seen.time, seen.position, seen.variance, seen.gait)
+    linked = (before >= 0) | (after >= 0)
+
+    def blended(own: np.ndarray) -> np.ndarray:
+        return np.where(linked, np.where(np.isnan(own), walked, (walked + own) / 2), own)
+
+    return seen._replace(ahead=blended(seen.ahead), behind=blended(seen.behind))
+
+
+def _usual_flow_error(seen: Evidence, after: np.ndarray) -> float:
+    """Return the median metres by which the flow misses a track's next step."""
+    direct = (after >= 0) & (seen.time[after] == seen.following) & ~np.isnan(seen.ahead)
+    expected = seen.position + (seen.time[after] - seen.time) * seen.ahead
+    astray = np.abs(seen.position[after] - expected)[direct]
+    return max(float(np.median(astray)), _LEAST_FLOW_ERROR) if len(astray) else 1.0
