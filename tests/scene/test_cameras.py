@@ -36,6 +36,25 @@ def test_pinhole_distortion_is_opencvs(count):
     np.testing.assert_allclose(pixels_of(camera), by_opencv(dist[:count]), atol=1e-6)
 
 
+@pytest.mark.parametrize(
+    "lens",
+    [
+        {},
+        {"dist": [-0.2, 0.05, 0.002, -0.003]},
+        {"dist": [0.05, -0.02], "model": "fisheye"},
+        {"dist": [0.1], "model": "tsai"},
+    ],
+)
+def test_pixels_lead_back_to_the_floor(lens):
+    camera = build_camera(PINHOLE | lens, SIZE, "m")
+    for height in (0, 1.5):
+        pixels, seen = camera.project(POINTS[:, :2], height)
+        back = camera.to_floor(pixels[seen], height)
+        np.testing.assert_allclose(back, POINTS[seen, :2], atol=1e-5)
+    assert np.isnan(camera.to_floor(np.array([320.0, -100.0]))).all()
+    np.testing.assert_allclose(camera.position, -R.T @ T)
+
+
 def test_fisheye_is_opencvs():
     dist = np.array([0.05, -0.02, 0.004, -0.001])
     expected = cv2.fisheye.projectPoints(POINTS[None], RVEC, T, K, dist)[0][0]

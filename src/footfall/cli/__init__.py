@@ -1,9 +1,12 @@
 """The command line: arguments in, progress and one-line errors out."""
 
 import logging
+import pkgutil
 import sys
+from importlib import import_module
 
-from footfall.cli.commands import app
+from footfall.cli import commands
+from footfall.cli.app import app
 from footfall.errors import FootfallError
 
 
@@ -11,6 +14,8 @@ def main() -> None:
     handler = logging.StreamHandler(_Stderr())
     logger = logging.getLogger("footfall")
     logger.handlers, logger.level = [handler], logging.INFO
+    for module in pkgutil.iter_modules(commands.__path__):
+        import_module(f"{commands.__name__}.{module.name}")  # It adds itself to the app.
     try:
         app()
     except FootfallError as error:

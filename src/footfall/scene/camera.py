@@ -36,6 +36,24 @@ class Camera:
         raised = np.asarray(height)[..., None] * self.pose[:, 2]
         return floor @ self.pose[:, :2].T + self.pose[:, 3] + raised
 
+    def unproject(self, pixels: np.ndarray) -> np.ndarray:
+        """Return the unit rays, in the camera's frame, through (..., 2) pixels."""
+        plane = (pixels - self.intrinsics[:2, 2]) @ np.linalg.inv(self.intrinsics[:2, :2]).T
+        return self.lens.unbend(plane)
+
+    def to_floor(self, pixels: np.ndarray, height: float = 0.0) -> np.ndarray:
+        """Return the floor below where (..., 2) pixels look at `height`; NaN past the horizon."""
+        plane = np.column_stack([self.pose[:, :2], self.pose[:, 3] + height * self.pose[:, 2]])
+        found = self.unproject(pixels) @ np.linalg.inv(plane).T
+        return found[..., :2] / np.where(found[..., 2:] > 0, found[..., 2:], np.nan)
+
+    @property
+    def position(self) -> np.ndarray | None:
+        """Where the camera is, as x, y and height; unknown if its pose has no heights."""
+        if not self.pose[:, 2].any():
+            return None
+        return np.linalg.solve(self.pose[:, :3], -self.pose[:, 3])
+
     def jacobian(self, floor: np.ndarray) -> np.ndarray:
         """Return (..., 2, 2): the pixels moved by a metre along x, and along y."""
         nudge, here = 0.01, self.project(floor)[0]

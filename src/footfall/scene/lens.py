@@ -9,6 +9,7 @@ from numpy.polynomial.polynomial import polyval
 
 Model = Literal["pinhole", "fisheye", "tsai"]
 COEFFICIENTS: dict[str, int] = {"pinhole": 12, "fisheye": 4, "tsai": 1}
+_TANGENTIAL = [2, 3, 8, 9, 10, 11]
 
 
 @dataclass(frozen=True)
@@ -25,8 +26,8 @@ class Lens:
         valid = angle < self._widest_angle
         radius = self._radius(np.minimum(angle, self._widest_angle))
         points = rays[..., :2] * (radius / np.maximum(sideways, 1e-12))[..., None]
-        p1, p2, s1, s2, s3, s4 = self.coefficients[[2, 3, 8, 9, 10, 11]]
-        if self.model == "pinhole" and any((p1, p2, s1, s2, s3, s4)):
+        if self._is_tangential:
+            p1, p2, s1, s2, s3, s4 = self.coefficients[_TANGENTIAL]
             depth = np.where(valid, rays[..., 2], np.inf)
             x, y = rays[..., 0] / depth, rays[..., 1] / depth
             squared = x * x + y * y
@@ -34,6 +35,23 @@ class Lens:
             points[..., 1] += 2 * p2 * x * y + p1 * (squared + 2 * y * y)
             points += squared[..., None] * ((s1, s3) + squared[..., None] * (s2, s4))
         return points, valid
+
+    def unbend(self, points: np.ndarray) -> np.ndarray:
+        """Return unit rays for (..., 2) image-plane points; NaN where the model does not reach."""
+        angles = np.linspace(0, self._widest_angle * (1 - 1e-9), 8192)
+        radii, aim = self._radius(angles), points
+        # Only the radial part can be looked up. The rest is small, and is taken out by iterating.
+        for _ in range(8 if self._is_tangential else 1):
+            radius = np.hypot(aim[..., :1], aim[..., 1:])
+            angle = np.interp(radius, radii, angles, right=np.nan)
+            sideways = aim * np.sin(angle) / np.maximum(radius, 1e-12)
+            rays = np.concatenate([sideways, np.cos(angle)], -1)
+            aim = aim + points - self.bend(rays)[0]
+        return rays
+
+    @cached_property
+    def _is_tangential(self) -> bool:
+        return self.model == "pinhole" and bool(self.coefficients[_TANGENTIAL].any())
 
     @cached_property
     def coefficients(self) -> np.ndarray:
