@@ -11,7 +11,21 @@ if TYPE_CHECKING:
     from footfall.jobs.track import track
     from footfall.jobs.train import train
 
-__all__ = ["FootfallError", "demo", "evaluate", "track", "train"]
+__all__ = [
+    "FootfallError",
+    "calibrate",
+    "check",
+    "count",
+    "demo",
+    "evaluate",
+    "export",
+    "init",
+    "link",
+    "render",
+    "track",
+    "train",
+    "write_report",
+]
 
 
 def __getattr__(name: str) -> Any:
