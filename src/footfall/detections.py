@@ -1,11 +1,16 @@
-"""What perception hands to linking: people on the floor, step by step, with no identities."""
+"""What perception hands to linking: people, step by step, with no identities."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from footfall.errors import FootfallError
-from footfall.scene.grid import Grid
+
+if TYPE_CHECKING:  # The scene's libraries take longer to import than a file takes to link.
+    from footfall.linking.survey import Survey
+    from footfall.scene.camera import Camera
+    from footfall.scene.grid import Grid
 
 _MOST_MAP_VALUES = 1_000_000_000
 """About 8 GB, once the solver has added its own arrays."""
@@ -15,7 +20,7 @@ _MOST_MAP_VALUES = 1_000_000_000
 class FloorMaps:
     """The dense output of the flow network, for linkers that work on the grid."""
 
-    grid: Grid
+    grid: "Grid"
     occupancy: np.ndarray
     """(steps, rows, columns): the probability that a person is in each cell."""
     flow: np.ndarray
@@ -24,7 +29,7 @@ class FloorMaps:
     """(rows, columns): metres from the nearest place where a person can come into view."""
 
     @classmethod
-    def empty(cls, grid: Grid, steps: int, radius: int, inside: np.ndarray) -> "FloorMaps":
+    def empty(cls, grid: "Grid", steps: int, radius: int, inside: np.ndarray) -> "FloorMaps":
         side = 2 * radius + 1
         most = _MOST_MAP_VALUES // (inside.size * (side**2 + 16))
         if steps > most:
@@ -56,6 +61,7 @@ class Detections:
     """The time of every step, those that saw nobody among them."""
     step: np.ndarray
     xy: np.ndarray
+    """On the floor; for boxes with no `camera`, the pixel at their feet."""
     score: np.ndarray
     """The probability that the detection is a person."""
     ahead: np.ndarray
@@ -68,9 +74,32 @@ class Detections:
     """The variance of each position, up to a common factor."""
     appearance: Appearance | None = field(default=None, kw_only=True)
     maps: FloorMaps | None = field(default=None, kw_only=True)
+    box: np.ndarray | None = field(default=None, kw_only=True)
+    """(n, 4): left, top, width and height in pixels."""
+    camera: "Camera | None" = field(default=None, kw_only=True)
+    """What puts the boxes on the floor."""
+    kind: np.ndarray | None = field(default=None, kw_only=True)
+    """Whole numbers. Detections of different kinds never share a track."""
+    columns: dict[str, np.ndarray] = field(default_factory=dict, kw_only=True)
+    """The input's other columns, which the tracks carry."""
+    survey: "Survey | None" = field(default=None, kw_only=True)
+    """What has been estimated of an unknown detector. With it, `score` may be on any scale."""
 
     def __len__(self) -> int:
         return len(self.step)
+
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        """Return some of the detections, with every step."""
+        values = {column.name: getattr(self, column.name) for column in fields(self)[1:]}
+        chosen = {name: v[rows] for name, v in values.items() if isinstance(v, np.ndarray)}
+        looks = self.appearance
+        return replace(
+            self,
+            **chosen,
+            survey=None,
+            appearance=looks and Appearance(looks.vectors[rows], looks.clarity[rows]),
+            columns={name: column[rows] for name, column in self.columns.items()},
+        )
 
     @property
     def time(self) -> np.ndarray:

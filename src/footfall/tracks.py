@@ -1,7 +1,7 @@
 """The result: each person's path across the floor."""
 
-from dataclasses import dataclass, fields
-from typing import Self
+from dataclasses import dataclass, field, fields, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -13,12 +13,32 @@ class Positions:
     frame: np.ndarray
     id: np.ndarray
     xy: np.ndarray
+    """On the floor; for boxes with no calibration, the pixel at their feet."""
+    box: np.ndarray | None = field(default=None, kw_only=True)
+    """(n, 4): left, top, width and height in pixels, for people seen as boxes."""
+    columns: dict[str, np.ndarray] = field(default_factory=dict, kw_only=True)
+    """The input's other columns. A filled-in row has the values of the detection before it."""
 
     def __len__(self) -> int:
         return len(self.frame)
 
     def __getitem__(self, rows: np.ndarray) -> Self:
-        return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
+        values = {column.name: getattr(self, column.name) for column in fields(self)}
+        return replace(
+            self,
+            **{name: v[rows] for name, v in values.items() if isinstance(v, np.ndarray)},
+            columns={name: column[rows] for name, column in self.columns.items()},
+        )
+
+
+class Optimality(NamedTuple):
+    """How close the linker's last flow problem came to its optimum."""
+
+    cost: float
+    bound: float
+    """No solution costs less."""
+    gap: float
+    """(cost - bound) / |bound|."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +48,9 @@ class Tracks(Positions):
     time: np.ndarray
     """Seconds on the scene's clock."""
     velocity: np.ndarray
-    """(n, 2), metres a second."""
+    """(n, 2), the units of `xy` a second."""
     score: np.ndarray
     """The detection's confidence; where the position is filled in, that of those around it."""
     observed: np.ndarray
     """False where the position is filled in."""
+    optimality: Optimality | None = field(default=None, kw_only=True)

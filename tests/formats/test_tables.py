@@ -40,7 +40,7 @@ def test_labels_as_people_save_them(tmp_path, text):
         ("1.5,a,0,0", "frame '1.5' is not a whole number"),
         ("1.000,a,0,0", "ambiguous"),
         ("1,a,0,5,2,5", "line 2 has more values"),
-        ("1,7,0,0\n1,7.0,2,2", "line 3: id '7' appears twice in one frame"),
+        ("1,7,0,0\n1,7.0,2,2", "line 3: id '7.0' appears twice in one frame"),
     ],
 )
 def test_bad_rows_are_named(tmp_path, rows, message):

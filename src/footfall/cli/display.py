@@ -6,9 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from rich import progress as bars
-from rich.console import Console
-
 from footfall.progress import Progress
 
 if TYPE_CHECKING:
@@ -31,6 +28,9 @@ def progress_display() -> Iterator[Progress]:
 
         yield write_line
         return
+    from rich import progress as bars
+    from rich.console import Console
+
     columns = "{task.description}", bars.BarColumn(), bars.MofNCompleteColumn()
     remaining = bars.TimeRemainingColumn(elapsed_when_finished=True)
     with bars.Progress(
@@ -49,15 +49,22 @@ def progress_display() -> Iterator[Progress]:
 def score_table(scores: "Scores") -> str:
     rates = {"MODA": scores.moda, "Precision": scores.precision, "Recall": scores.recall}
     rates |= {"MOTA": scores.mota, "IDF1": scores.idf1, "IDP": scores.idp, "IDR": scores.idr}
+    rates |= {"HOTA": scores.hota, "DetA": scores.deta, "AssA": scores.assa}
+    shares = {"MT": scores.mostly_tracked, "PT": scores.partly_tracked, "ML": scores.mostly_lost}
+    counts = {"Switches": scores.switches, "FM": scores.fragments}
+    counts |= {"False": scores.false, "Missed": scores.missed}
+    by_iou = scores.radius is None
     return "\n".join(
         [
-            f"Matching radius: {scores.radius:g} m",
-            *(f"{name:<10}{rate:6.1f}" for name, rate in (rates | {"HOTA": scores.hota}).items()),
-            f"{'MOTP':<10}{scores.motp:6.3f} m",
-            f"{'MT':<10}{scores.mostly_tracked:6} of {scores.people}",
-            f"{'ML':<10}{scores.mostly_lost:6} of {scores.people}",
-            f"{'Switches':<10}{scores.switches:6}",
-            f"{'False':<10}{scores.false:6}",
-            f"{'Missed':<10}{scores.missed:6}",
+            f"Matching IoU: {scores.iou:g}" if by_iou else f"Matching radius: {scores.radius:g} m",
+            *(f"{name:<10}{rate:6.1f}" for name, rate in rates.items()),
+            f"{'MOTP':<10}" + (f"{scores.motp:6.1f}" if by_iou else f"{scores.motp:6.3f} m"),
+            *(f"{name:<10}{count:6} of {scores.people}" for name, count in shares.items()),
+            *(f"{name:<10}{count:6}" for name, count in counts.items()),
+            *(
+                f"Re-detection after {curve.delta} frames: AP {curve.average_precision:.1f}, "
+                f"precision {curve.precision[-1:].sum():.1f}, recall {curve.recall[-1:].sum():.1f}"
+                for curve in scores.redetection
+            ),
         ]
     )

@@ -1,8 +1,9 @@
 """Delimited tables, as programs and spreadsheets save them."""
 
 import csv
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
@@ -10,47 +11,72 @@ from footfall.errors import FileError, blaming
 from footfall.formats.files import read_text
 
 _SEPARATORS = (",", ";", "\t", "|", " ")
-_TITLE_LINES = 30
+_TITLE_LINES, _MOST_OPENING = 30, 200_000
 _GROUPED = r"^-?[1-9]\d{0,2}[.,]\d{3}$"
+
+
+class Layout(NamedTuple):
+    start: int
+    """How many lines come before the rows."""
+    separator: str
+    header: list[str]
 
 
 def read_table(path: Path, names: Sequence[str]) -> pl.DataFrame:
     """Return the named columns as text (null where empty), and each row's `line` in the file."""
-    lines = read_text(path).split("\n")
-    start, separator, header = _find_header(path, lines, names)
+    text = read_text(path)
+    layout = _find_header(path, text, names)
+    columns, lines = split_rows(path, text, layout)
+    return pl.DataFrame({name: columns[layout.header.index(name)] for name in names} | lines)
+
+
+def split_rows(
+    path: Path, text: str, layout: Layout
+) -> tuple[list[pl.Series], dict[str, pl.Series]]:
+    """Return every column as text, and each row's `line`. Blank rows and comments are left out."""
+    start, separator, header = layout
+    lines = text.split("\n")[start:]
     if separator == " ":
         lines = [line.strip() for line in lines]
-    reader = csv.reader(lines[start + 1 :], delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows, numbers = [], []
     with blaming(path, csv.Error):
         for row in reader:
             if not "".join(row).strip() or row[0].partition(" ")[0] == "#":
                 continue
-            numbers.append(start + 1 + reader.line_num)
+            numbers.append(start + reader.line_num)
             if "".join(row[len(header) :]).strip():
-                raise FileError(path, f"line {numbers[-1]} has more values than the header")
+                raise FileError(path, f"line {numbers[-1]} has more values than there are columns")
             rows.append(row + [""] * (len(header) - len(row)))
-    columns = {name: [row[header.index(name)].strip() or None for row in rows] for name in names}
-    table = pl.DataFrame(columns, schema=dict.fromkeys(names, pl.String))
-    return table.with_columns(line=pl.Series(numbers, dtype=pl.Int64))
+    columns = [
+        pl.Series([row[place].strip() or None for row in rows], dtype=pl.String)
+        for place in range(len(header))
+    ]
+    return columns, {"line": pl.Series(numbers, dtype=pl.Int64)}
 
 
-def _find_header(path: Path, lines: list[str], names: Sequence[str]) -> tuple[int, str, list[str]]:
-    nearest = list(names)
-    for number, line in enumerate(lines[:_TITLE_LINES]):
+def opening_lines(path: Path, text: str) -> Iterator[Layout]:
+    """Yield each of the first lines as a header, under each separator."""
+    for number, line in enumerate(text[:_MOST_OPENING].split("\n", _TITLE_LINES)[:_TITLE_LINES]):
+        line = line.lstrip("# ").rstrip(" ")
         for separator in _SEPARATORS:
-            text = line.lstrip("# ").rstrip(" ")
             with blaming(path, csv.Error):
-                cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
-            header = [cell.strip().lower() for cell in cells]
-            missing = [name for name in names if name not in header]
-            if missing:
-                nearest = min(nearest, missing, key=len)
-                continue
-            for name in names:
-                if header.count(name) > 1:
-                    raise FileError(path, f"line {number + 1} names the column {name} twice")
-            return number, separator, header
+                cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            yield Layout(number + 1, separator, [cell.strip() for cell in cells])
+
+
+def _find_header(path: Path, text: str, names: Sequence[str]) -> Layout:
+    nearest = list(names)
+    for layout in opening_lines(path, text):
+        header = [cell.lower() for cell in layout.header]
+        missing = [name for name in names if name not in header]
+        if missing:
+            nearest = min(nearest, missing, key=len)
+            continue
+        for name in names:
+            if header.count(name) > 1:
+                raise FileError(path, f"line {layout.start} names the column {name} twice")
+        return layout._replace(header=header)
     raise FileError(path, f"has no column {', '.join(nearest)}; it needs {','.join(names)}")
 
 

@@ -1,13 +1,20 @@
-"""tracks.csv, and any table of frame,id,x,y."""
+"""Tracks as files: tracks.csv, MOTChallenge rows, and any table of who is where."""
 
+import logging
 from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from footfall.formats.table import numbers, read_table, refuse, whole_numbers
+from footfall.boxes import feet
+from footfall.errors import FileError
+from footfall.formats.sheet import MOT_COLUMNS, Sheet
+from footfall.formats.sheet_file import read_sheet
 from footfall.tracks import Positions, Tracks
+
+logger = logging.getLogger(__name__)
+_FORMULA = r"^([=+\-@\t\r])"
 
 
 def write_tracks(path: Path, tracks: Tracks, start: datetime | None = None) -> None:
@@ -15,27 +22,102 @@ def write_tracks(path: Path, tracks: Tracks, start: datetime | None = None) -> N
     x, y, vx, vy, time, score = (
         np.column_stack([tracks.xy, tracks.velocity, tracks.time, tracks.score]).round(3).T + 0.0
     )
-    table = pl.DataFrame(
-        {"frame": tracks.frame, "time": time, "id": tracks.id, "x": x, "y": y}
-        | {"vx": vx, "vy": vy, "score": score, "observed": tracks.observed}
-    )
+    table = {"frame": tracks.frame, "time": time, "id": tracks.id, "x": x, "y": y}
+    table |= {"vx": vx, "vy": vy, "score": score, "observed": tracks.observed}
     if start is not None:
         moments, rows = np.unique(time, return_inverse=True)
         clock = [(start + timedelta(seconds=t)).isoformat(timespec="milliseconds") for t in moments]
-        table = table.with_columns(clock=pl.Series(clock, dtype=pl.String).gather(rows))
+        table["clock"] = np.array(clock, str)[rows]
+    _write(path, table, tracks.columns, header=True, decimals=3)
+
+
+def write_boxes(path: Path, tracks: Tracks, *, on_floor: bool = False) -> None:
+    """Write MOTChallenge's ten columns. In .csv and .parquet, the tracks' own columns follow."""
+    assert tracks.box is not None
+    # Boxes may be given as fractions of the picture.
+    decimals = 3 if tracks.box[:, 3].max(initial=0) > 2 else 6
+    values = tracks.frame, tracks.id, *tracks.box.T, tracks.score
+    unknown = np.full(len(tracks), -1)
+    # TrackEval takes the eighth column for a class, so plain text never holds the floor position.
+    wide = path.suffix.lower() in (".csv", ".parquet")
+    place = (*tracks.xy.T, 0 * unknown) if on_floor and wide else (unknown,) * 3
+    table = dict(zip((*MOT_COLUMNS, *"xyz"), (*values, *place), strict=True))
+    carried = tracks.columns if wide else {}
+    if tracks.columns and not wide:
+        names = ", ".join(tracks.columns)
+        logger.warning("MOTChallenge text has no place for %s; .csv and .parquet do", names)
+    _write(path, table, carried, header=bool(carried), decimals=decimals)
+
+
+def _write(
+    path: Path,
+    own: dict[str, np.ndarray],
+    carried: dict[str, np.ndarray],
+    *,
+    header: bool,
+    decimals: int,
+) -> None:
+    table = pl.DataFrame(own)
+    others = [
+        pl.Series(f"input_{name}" if name in own else name, v.tolist() if v.dtype == object else v)
+        for name, v in carried.items()
+    ]
     with path.open("wb") as file:
-        table.write_csv(file, float_precision=3)
+        if path.suffix.lower() == ".parquet":
+            table.with_columns(others).write_parquet(file)
+        else:
+            table = table.with_columns(map(_as_text, others))
+            table.write_csv(file, include_header=header, float_precision=decimals)
+
+
+def _as_text(column: pl.Series) -> pl.Series:
+    """Keep every digit of a user's numbers, and keep a spreadsheet from running their text."""
+    name = pl.Series([column.name]).str.replace(_FORMULA, "'$1")[0]
+    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Duration, pl.Binary):
+        column = pl.Series([str(value) for value in column.to_list()], dtype=pl.String)
+    if column.dtype == pl.String:
+        return column.str.replace(_FORMULA, "'$1").alias(name)
+    return (column.fill_nan(None) if column.dtype.is_float() else column).cast(str).alias(name)
 
 
 def read_positions(path: Path) -> tuple[Positions, np.ndarray]:
-    """Return the positions, and every frame listed. A row with only a frame says "nobody"."""
-    table = read_table(path, ("frame", "id", "x", "y"))
-    table = table.with_columns(whole_numbers(path, table, "frame"))
-    people = table.filter(pl.any_horizontal(pl.col("id", "x", "y").is_not_null()))
-    refuse(path, people, "id", people["id"].is_null(), "is empty")
-    people = people.with_columns(pl.col("id").str.replace(r"^0*(\d+?)([.,]0{1,2})?$", "$1"))
-    repeated = ~people.select(pl.struct("frame", "id").is_first_distinct()).to_series()
-    refuse(path, people, "id", repeated, "appears twice in one frame")
-    xy = np.column_stack([numbers(path, people, axis) for axis in "xy"])
-    identity = people["id"].rank("dense").to_numpy().astype(np.int64)
-    return Positions(people["frame"].to_numpy(), identity, xy), np.unique(table["frame"])
+    """Return the points or boxes, and every frame listed. A row with only a frame says "nobody"."""
+    sheet = read_sheet(path)
+    return positions_of(sheet), listed_frames(sheet)
+
+
+def listed_frames(sheet: Sheet) -> np.ndarray:
+    return np.unique(sheet.numbers("frame", whole=True)) if len(sheet) else np.empty(0, np.int64)
+
+
+def positions_of(sheet: Sheet) -> Positions:
+    """Return a row for each of `sheet.people()`. Whole identities are kept, and names numbered."""
+    if not sheet.columns:
+        none = np.empty(0, np.int64)
+        return Positions(none, none, np.empty((0, 2)), box=np.empty((0, 4)))
+    if sheet.headerless and "id" not in sheet:
+        raise FileError(sheet.source, "has no header; it needs frame,id,x,y or MOTChallenge rows")
+    people = sheet.people()
+    if "id" not in sheet and len(people):
+        raise FileError(sheet.source, "has no column id; it needs frame,id,x,y or boxes with an id")
+    frame, identity = people.numbers("frame", whole=True), _identities(people)
+    order = np.lexsort((identity, frame))
+    repeated = np.zeros(len(people), bool)
+    repeated[order[1:]] = (np.diff(frame[order]) == 0) & (np.diff(identity[order]) == 0)
+    people.refuse("id", repeated, "appears twice in one frame")
+    places = people.places()
+    if places.shape[1] == 2:
+        return Positions(frame, identity, places)
+    return Positions(frame, identity, feet(places), box=places)
+
+
+def _identities(people: Sheet) -> np.ndarray:
+    names = people.columns.get("id", np.empty(0))
+    if isinstance(names, np.ndarray):
+        return people.numbers("id", whole=True) if len(names) else np.empty(0, np.int64)
+    people.refuse("id", names.is_null().to_numpy(), "is empty")
+    whole = names.cast(pl.Int64, strict=False)
+    if whole.has_nulls():
+        names = names.str.replace(r"^0*(\d+?)([.,]0{1,2})?$", "$1")
+        whole = names.cast(pl.Int64, strict=False)
+    return (names.rank("dense") if whole.has_nulls() else whole).to_numpy().astype(np.int64)

@@ -1,26 +1,142 @@
 """footfall eval."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+from numbers import Integral
 from pathlib import Path
+from typing import NamedTuple
 
-from footfall.errors import FileError
-from footfall.formats.tracks import read_positions
-from footfall.metrics import Scores, score_ground
+import numpy as np
+
+from footfall.errors import FileError, FootfallError
+from footfall.formats.curves import draw_curves
+from footfall.formats.files import check_output, replacing
+from footfall.formats.sequence import every_step, file_within, read_sequence_info
+from footfall.formats.sheet import Sheet
+from footfall.formats.sheet_file import read_sheet
+from footfall.formats.tracks import listed_frames, positions_of
+from footfall.jobs.camera import Calibration, calibration_files, camera_for
+from footfall.metrics import Scores
+from footfall.metrics.boxes import box_frames
+from footfall.metrics.frames import Frame
+from footfall.metrics.ground import ground_frames
+from footfall.metrics.redetection import redetection as redetection_curves
+from footfall.metrics.scores import summarise
+from footfall.tracks import Positions
+
+_USUAL_STEPS = (0, 1, 2, 5, 10, 20, 50)
+
+
+class Comparison(NamedTuple):
+    frames: list[Frame]
+    numbers: np.ndarray
+    confidence: np.ndarray
+    radius: float | None
+    of_boxes: bool
 
 
 def evaluate(
-    tracks: Path | str, truth: Path | str, *, scene: Path | str | None = None, radius: float = 0.5
+    tracks: Path | str,
+    truth: Path | str,
+    *,
+    scene: Path | str | None = None,
+    radius: float | None = None,
+    frames: slice | None = None,
+    calibration: Calibration = None,
+    units: str | None = None,
+    redetection: Iterable[int] = (),
+    plot: Path | str | None = None,
 ) -> Scores:
-    """Score the frames that `truth` has, inside the scene's area, matching within `radius` metres.
+    """Score the frames that `truth` has, inside the scene's area.
 
-    Both tables have the columns frame, id, x and y.
+    Points match within `radius` metres, 0.5 by default. Boxes match at an IoU of 0.5, or with a
+    `calibration` by their feet. `redetection` lists the frames apart at which to score that
+    measure, and `plot` is an SVG file for its curves.
     """
-    found, _ = read_positions(Path(tracks))
-    true, frames = read_positions(Path(truth))
-    if not len(frames):
-        raise FileError(truth, "has no rows, so there is no frame to score")
+    deltas = list(redetection)
+    if not all(isinstance(delta, Integral) and int(delta) >= 0 for delta in deltas):
+        raise FootfallError(f"redetection takes whole numbers of frames, 0 or more, not {deltas}")
+    if plot is not None:
+        check_output(Path(plot), [Path(tracks), Path(truth), *calibration_files(calibration)])
+        if Path(plot).suffix.lower() != ".svg":
+            raise FileError(plot, "the plot is SVG; give it a name that ends in .svg")
+    compared = compare(tracks, truth, scene, radius, frames, calibration, units)
+    if plot is not None and not deltas:
+        deltas = [
+            steps * (int(np.gcd.reduce(np.diff(compared.numbers))) or 1) for steps in _USUAL_STEPS
+        ]
+    curves = redetection_curves(compared.frames, compared.numbers, compared.confidence, deltas)
+    scores = summarise(compared.frames, compared.radius, trackeval=compared.of_boxes)
+    if plot is not None:
+        with replacing(Path(plot)) as scratch:
+            scratch.write_text(draw_curves(curves), encoding="utf-8")
+    return replace(scores, redetection=curves)
+
+
+def compare(
+    tracks: Path | str,
+    truth: Path | str,
+    scene: Path | str | None = None,
+    radius: float | None = None,
+    frames: slice | None = None,
+    calibration: Calibration = None,
+    units: str | None = None,
+) -> Comparison:
+    """Read both files, and pair them up frame by frame."""
+    truth = file_within(Path(truth), "gt")
+    found_sheet, true_sheet = read_sheet(Path(tracks)).people(), read_sheet(truth)
+    found, true = positions_of(found_sheet), _with_flags(true_sheet)
+    numbers = _scored_frames(true_sheet, frames or slice(None))
+    confidence = found_sheet.numbers("score") if "score" in found_sheet else np.ones(len(found))
+    if not len(found):
+        found = true[np.arange(0)]
+    sides, of_boxes = [found, true], true.box is not None and found.box is not None
+    boxes = [side.box for side in sides if side.box is not None]
+    if files := calibration_files(calibration):
+        if not boxes:
+            raise FootfallError("a calibration puts boxes on the floor, and these are points")
+        camera = camera_for(boxes[-1], files, units, read_sequence_info(truth))
+        found, true = (s if s.box is None else replace(s, xy=camera.to_floor(s.xy)) for s in sides)
+    elif boxes and (not of_boxes or scene is not None or radius is not None):
+        raise FootfallError("to score boxes on the floor, in metres, give their --calibration")
+    elif boxes:
+        return Comparison(box_frames(found, true, numbers), numbers, confidence, None, True)
+    radius = 0.5 if radius is None else radius
+    if true.box is not None and scene is None:
+        return Comparison(
+            box_frames(found, true, numbers, radius), numbers, confidence, radius, True
+        )
     area = None
     if scene is not None:
         from footfall.scene import load_area
 
         area = load_area(scene)
-    return score_ground(found, true, radius=radius, frames=frames, area=area)
+    paired = ground_frames(found, true, numbers, radius, area)
+    return Comparison(paired, numbers, confidence, radius, False)
+
+
+def _with_flags(sheet: Sheet) -> Positions:
+    """In MOTChallenge's truth column 7 says what counts, and column 8 of 9 is a class."""
+    true, people = positions_of(sheet), sheet.people()
+    if sheet.headerless and "score" in sheet:
+        true.columns["counted"] = people.numbers("score").astype(int)
+        if len(sheet.others) == 2 and (classes := people.numbers("column 8")).max(initial=0) > 0:
+            true.columns["class"] = classes
+    return true
+
+
+def _scored_frames(truth: Sheet, span: slice) -> np.ndarray:
+    """MOTChallenge's rows cannot say that a frame has nobody, so frames between them count too."""
+    numbers = listed_frames(truth)
+    if not len(numbers):
+        raise FileError(truth.source, "has no rows, so there is no frame to score")
+    if truth.headerless:
+        numbers = every_step(truth.source, numbers)
+        length = read_sequence_info(truth.source).length
+        if length and (np.diff(numbers) == 1).all():
+            numbers = every_step(truth.source, np.union1d(numbers, [1, 2, int(length)]))
+    start = -np.inf if span.start is None else span.start
+    stop = np.inf if span.stop is None else span.stop
+    if not (chosen := (numbers >= start) & (numbers < stop)).any():
+        raise FileError(truth.source, f"has only the frames {numbers[0]} to {numbers[-1]}")
+    return numbers[chosen]

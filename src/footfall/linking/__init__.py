@@ -1,21 +1,40 @@
 """From detections to tracks."""
 
 from collections.abc import Callable
-
-import shapely
+from typing import TYPE_CHECKING
 
 from footfall.detections import Detections
 from footfall.errors import FootfallError
 from footfall.linking.chains import Paths
-from footfall.linking.finishing import finish, in_order
+from footfall.linking.finishing import Moments, finish, in_order
 from footfall.linking.ksp import KSP
 from footfall.linking.mussp import MuSSP
 from footfall.linking.sort import Sort
 from footfall.linking.stitch import Stitch
-from footfall.scene.clock import Timeline
+from footfall.linking.terms import Cooccurrence, Graph, Overlap, Pairs, Smoothness, Term
+from footfall.linking.tracklets import Round, Tracklets
 from footfall.tracks import Tracks
 
-__all__ = ["KSP", "LINKERS", "Linker", "MuSSP", "Sort", "Stitch", "choose_linker", "make_tracks"]
+if TYPE_CHECKING:
+    import shapely
+
+__all__ = [
+    "KSP",
+    "LINKERS",
+    "Cooccurrence",
+    "Graph",
+    "Linker",
+    "MuSSP",
+    "Overlap",
+    "Pairs",
+    "Smoothness",
+    "Sort",
+    "Stitch",
+    "Term",
+    "Tracklets",
+    "choose_linker",
+    "make_tracks",
+]
 
 Linker = Callable[[Detections], Paths]
 LINKERS: dict[str, Linker] = {
@@ -26,27 +45,36 @@ LINKERS: dict[str, Linker] = {
     "ksp-flow": KSP(flow=True),
     "sort": Sort(),
 }
+"""For people on the floor, with scores that are probabilities."""
+ADAPTIVE_LINKERS: dict[str, Linker] = {
+    "tracklets": Tracklets(),
+    "pairwise": Tracklets(sure=2.0, rounds=[Round(0.5, 1.0, 0.0, 1.0)]),
+}
+"""For any detector's output."""
 
 
 def choose_linker(linker: str | Linker) -> Linker:
     if not isinstance(linker, str):
         return linker
-    if linker not in LINKERS:
-        raise FootfallError(f"there is no linker {linker!r}; choose from {', '.join(LINKERS)}")
-    return LINKERS[linker]
+    known = LINKERS | ADAPTIVE_LINKERS
+    if linker not in known:
+        raise FootfallError(f"there is no linker {linker!r}; choose from {', '.join(known)}")
+    return known[linker]
 
 
 def make_tracks(
     detections: Detections,
-    timeline: Timeline,
+    timeline: Moments,
     linker: Linker,
     *,
-    area: shapely.Geometry | None = None,
+    area: "shapely.Geometry | None" = None,
     fill: bool = True,
     smooth: bool = True,
 ) -> Tracks:
     """Link, fill and smooth, and keep the rows inside `area`. `timeline` holds every step."""
     tracks = finish(detections, linker(detections), timeline, fill=fill, smooth=smooth)
     if area is not None:
+        import shapely
+
         tracks = tracks[shapely.intersects_xy(area, *tracks.xy.T)]
     return in_order(tracks)

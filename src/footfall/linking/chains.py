@@ -2,8 +2,22 @@
 
 import numpy as np
 
+from footfall.solver.search import trace_paths
+from footfall.solver.solution import follow
+from footfall.tracks import Optimality
+
+__all__ = ["BoundedPaths", "Paths", "end_to_end", "follow", "log_odds", "neighbours"]
+
 Paths = list[np.ndarray]
 """Each track's detections, as indices in order of time."""
+
+
+class BoundedPaths(Paths):
+    """Paths from a linker that knows how far from optimal they can be."""
+
+    def __init__(self, paths: Paths, optimality: Optimality) -> None:
+        super().__init__(paths)
+        self.optimality = optimality
 
 
 def neighbours(paths: Paths, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -14,14 +28,11 @@ def neighbours(paths: Paths, count: int) -> tuple[np.ndarray, np.ndarray]:
     return before, after
 
 
-def follow(starts: np.ndarray, after: np.ndarray) -> Paths:
-    following, paths = after.tolist(), []
-    for start in starts.tolist():
-        path = [start]
-        while following[path[-1]] >= 0:
-            path.append(following[path[-1]])
-        paths.append(np.array(path))
-    return paths
+def end_to_end(after: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return every detection, chain by chain, and where each chain starts and the last ends."""
+    opens = np.ones(len(after) + 1, bool)
+    opens[after] = False
+    return trace_paths(np.flatnonzero(opens[:-1]), after)
 
 
 def log_odds(probability: np.ndarray, margin: float) -> np.ndarray:

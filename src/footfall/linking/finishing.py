@@ -1,11 +1,14 @@
 """From linked detections to tracks: smoothing, and rows for the frames in between."""
 
+from dataclasses import replace
+from typing import Protocol
+
 import numpy as np
 
 from footfall.detections import Detections
-from footfall.linking.chains import Paths, neighbours
+from footfall.linking.chains import BoundedPaths, Paths
 from footfall.linking.motion import Gait, as_complex, noise, smooth_along
-from footfall.scene.clock import Timeline
+from footfall.linking.restoring import restored, smoothed, steadied_along
 from footfall.tracks import Tracks
 
 _ERROR_SECONDS = 8.0
@@ -15,61 +18,90 @@ _OUT_OF_SIGHT = 1.5
 """Someone lost and found at the edge more than these seconds apart had left: no path is made up."""
 
 
+class Moments(Protocol):
+    """The times to report and their frame numbers, as a scene's timeline has them."""
+
+    @property
+    def time(self) -> np.ndarray: ...
+
+    @property
+    def frame(self) -> np.ndarray: ...
+
+
 def finish(
-    detections: Detections, paths: Paths, timeline: Timeline, *, fill: bool, smooth: bool
+    detections: Detections, paths: Paths, timeline: Moments, *, fill: bool, smooth: bool
 ) -> Tracks:
     """Give each path a row at every frame of `timeline` that it spans.
 
     Frames between consecutive steps always get rows; `fill` adds those where a person was missed.
     """
-    time, position = detections.time, as_complex(detections.xy)
-    before, after = neighbours(paths, len(detections))
-    identity = np.zeros(len(detections), np.int64)
-    for number, path in enumerate(paths, 1):
-        identity[path] = number
-    used = np.flatnonzero(identity)
-    following = np.where(after < 0, np.arange(len(after)), after)
+    # From here on the paths' detections lie end to end, and are known by their place there.
+    used = np.concatenate([np.empty(0, np.int64), *paths])
+    bounds = np.cumsum([0, *map(len, paths)])
+    identity, own = np.repeat(np.arange(len(paths)) + 1, np.diff(bounds)), np.arange(len(used))
+    before, after = own - 1, own + 1
+    before[bounds[:-1]] = after[bounds[1:] - 1] = -1
+    following, step = np.where(after < 0, own, after), detections.step[used]
+    time, survey = detections.times[step], detections.survey
     span = time[following] - time
-    if smooth:
-        gait = Gait(jitter=_drifting_error(detections, before, after))
-        variance = noise(detections, gait)
-        position, velocity = smooth_along(before, after, time, position, variance, gait)
-    else:
-        preceding = np.where(before < 0, np.arange(len(before)), before)
+    if survey is not None:
+        survey = steadied_along(detections, survey, used, bounds)
+    position = detections.xy[used] if survey is None else survey.seen.value[used]
+    if not smooth:
+        preceding = np.where(before < 0, own, before)
         around = np.maximum(time[following] - time[preceding], 1e-9)
-        velocity = (position[following] - position[preceding]) / around
+        velocity = (position[following] - position[preceding]) / around[:, None]
+    elif survey is not None:
+        position, velocity = smoothed(detections, survey, used, bounds)
+    else:
+        gait = Gait(jitter=_drifting_error(time, as_complex(position), before, after))
+        variance = noise(detections, gait)[used]
+        states = smooth_along(before, after, time, as_complex(position), variance, gait)
+        position, velocity = (np.column_stack([part.real, part.imag]) for part in states)
 
-    inside = np.maximum(detections.inside, detections.inside[following])
-    left = (inside < _AT_THE_EDGE) & (span > _OUT_OF_SIGHT)
-    bridged = (detections.step[following] == detections.step + 1) | (fill & ~left)
-    first = np.searchsorted(timeline.time, time)
-    counts = np.where(bridged, np.maximum(first[following] - first, 1), 1)[used]
-    start = np.repeat(used, counts)
-    moment = first[start] + np.arange(len(start)) - np.repeat(np.cumsum(counts) - counts, counts)
-    stop, seconds = following[start], np.maximum(span[start], 1e-9)
-    share = (timeline.time[moment] - time[start]) / seconds
+    inside = detections.inside[used]
+    left = (np.maximum(inside, inside[following]) < _AT_THE_EDGE) & (span > _OUT_OF_SIGHT)
+    bridged = (step[following] == step + 1) | (fill & ~left)
+    first = np.searchsorted(timeline.time, detections.times)[step]
+    counts = np.where(bridged, np.maximum(first[following] - first, 1), 1)
+    start = np.repeat(own, counts)
+    moment = np.arange(len(start)) + (first - np.cumsum(counts) + counts)[start]
+    numbered = ~np.isnan(timeline.frame[moment])
+    start, moment = start[numbered], moment[numbered]
+    observed, source = moment == first[start], used[start]
+    place, speed, score = position[start], velocity[start], detections.score[source].astype(float)
 
     # A cubic through both ends. Over a long gap the velocities at its ends say less and less.
-    chord = (position[stop] - position[start]) / seconds
+    filled = np.flatnonzero(~observed)
+    begin = start[filled]
+    end, seconds = following[begin], span[begin, None]
+    share = (timeline.time[moment[filled]] - time[begin])[:, None] / seconds
+    chord = (position[end] - position[begin]) / seconds
     trust = smooth / (1 + (seconds / Gait().persistence) ** 2)
-    leaving, arriving = (trust * (velocity[end] - chord) for end in (start, stop))
+    leaving, arriving = (trust * (velocity[side] - chord) for side in (begin, end))
     bend = share * (1 - share) * ((1 - share) * leaving - share * arriving)
-    place = position[start] + seconds * (share * chord + bend)
-    speed = chord + (1 - share) * (1 - 3 * share) * leaving + share * (3 * share - 2) * arriving
-    observed = moment == first[start]
-    speed = np.where(observed, velocity[start], speed)
-    score = (1 - share) * detections.score[start] + share * detections.score[stop]
+    place[filled] += seconds * (share * chord + bend)
+    speed[filled] = (
+        chord + (1 - share) * (1 - 3 * share) * leaving + share * (3 * share - 2) * arriving
+    )
+    score[filled] += share[:, 0] * (detections.score[used[end]] - score[filled])
 
-    frame = timeline.frame[moment]
-    xy, motion = (np.column_stack([values.real, values.imag]) for values in (place, speed))
-    number = np.nan_to_num(frame).astype(np.int64)
-    tracks = Tracks(number, identity[start], xy, timeline.time[moment], motion, score, observed)
-    return tracks[~np.isnan(frame)]
+    box = None if detections.box is None else detections.box[source]
+    if survey is not None:
+        place, speed, box = restored(detections, survey, timeline.time[moment], place, speed)
+    return Tracks(
+        timeline.frame[moment].astype(np.int64),
+        *(identity[start], place, timeline.time[moment], speed, score, observed),
+        box=box,
+        columns={name: column[source] for name, column in detections.columns.items()},
+        optimality=paths.optimality if isinstance(paths, BoundedPaths) else None,
+    )
 
 
-def _drifting_error(detections: Detections, before: np.ndarray, after: np.ndarray) -> float:
+def _drifting_error(
+    time: np.ndarray, position: np.ndarray, before: np.ndarray, after: np.ndarray
+) -> float:
     """Estimate how much to smooth, from how far detections lie off their neighbours' line."""
-    time, position = detections.time, as_complex(detections.xy)
     middle = np.flatnonzero((before >= 0) & (after >= 0))
     if not len(middle):
         return Gait().jitter
@@ -85,7 +117,8 @@ def _drifting_error(detections: Detections, before: np.ndarray, after: np.ndarra
 
 def in_order(tracks: Tracks) -> Tracks:
     """Number the identities from 1 as they appear, and sort the rows."""
-    tracks = tracks[np.argsort(tracks.frame, kind="stable")]
-    _, first, inverse = np.unique(tracks.id, return_index=True, return_inverse=True)
-    tracks.id[:] = np.argsort(np.argsort(first))[inverse] + 1
-    return tracks[np.lexsort((tracks.id, tracks.frame))]
+    by_frame = np.argsort(tracks.frame, kind="stable")
+    first = np.full(tracks.id.max(initial=0) + 1, len(tracks))
+    first[tracks.id[by_frame[::-1]]] = np.arange(len(tracks))[::-1]
+    identity = np.argsort(np.argsort(first))[tracks.id] + 1
+    return replace(tracks, id=identity)[np.lexsort((identity, tracks.frame))]

@@ -20,6 +20,8 @@ class Gait(NamedTuple):
     """Seconds in which a velocity is forgotten."""
     jitter: float = 0.12
     """The error along an axis of a typical confident detection, in metres."""
+    wander: float = 0.0
+    """The variance that a position gains in a second by itself, as errors that last do."""
 
 
 class State(NamedTuple):
@@ -55,7 +57,7 @@ def predict(state: State, seconds: float, gait: Gait) -> State:
     tau, spread = gait.persistence, gait.speed**2
     lost = -math.expm1(-seconds / tau)
     kept, carried = 1 - lost, tau * lost
-    drift = spread * tau**2 * (2 * seconds / tau - 2 * lost - lost**2)
+    drift = spread * tau**2 * (2 * seconds / tau - 2 * lost - lost**2) + gait.wander * seconds
     return State(
         position + carried * velocity,
         kept * velocity,
@@ -111,6 +113,15 @@ def meet(past: State, future: State, gait: Gait) -> tuple[complex, complex, floa
     Returns position and velocity, the squared Mahalanobis distance between the two, and the rest of
     the negative log density of the future given the past, per square metre.
     """
+    position, velocity, distance, spread, haste = join(past, future, gait)
+    return position, velocity, distance, math.log(2 * math.pi * spread) - haste / 2
+
+
+@njit(cache=True)
+def join(past: State, future: State, gait: Gait) -> tuple[complex, complex, float, float, float]:
+    """As `meet`, on one axis or two, with the rest in two parts: the variance of the surprise, and
+    the squared Mahalanobis distance of the common velocity from standing still.
+    """
     position, velocity, pp, pv, vv = past
     sum_pp, sum_vv = pp + future.position_variance, vv + future.velocity_variance
     sum_pv = pv - future.covariance  # The backward filter's velocity has the other sign.
@@ -127,9 +138,9 @@ def meet(past: State, future: State, gait: Gait) -> tuple[complex, complex, floa
     pv, vv = pv - pp * first - pv * second, vv - pv * first - vv * second
     # Both filters began from the prior on velocity, so one copy of it is taken out.
     prior = gait.speed**2
-    rest = math.log(2 * math.pi * determinant * (prior - vv) / prior**2)
-    rest -= abs(velocity) ** 2 / (prior - vv) / 2
-    return position + pv * velocity / (prior - vv), prior * velocity / (prior - vv), distance, rest
+    pace = velocity / (prior - vv)
+    spread, haste = determinant * (prior - vv) / prior**2, (pace * velocity.conjugate()).real
+    return position + pv * pace, prior * pace, distance, spread, haste
 
 
 @njit(cache=True)
@@ -148,5 +159,5 @@ def smooth_along(
     for i, j in enumerate(after):
         if j >= 0:
             later = predict(stored(future, j), time[j] - time[i], gait)
-            positions[i], velocities[i], _, _ = meet(stored(past, i), later, gait)
+            positions[i], velocities[i], _, _, _ = join(stored(past, i), later, gait)
     return positions, velocities

@@ -1,37 +1,50 @@
-"""The CLEAR counts, with the rules of py-motmetrics."""
+"""The CLEAR counts, by the rules of py-motmetrics or of TrackEval."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from footfall.metrics.frames import Frame, appearances, best_matches
+from footfall.metrics.frames import Frame, appearances, best_matches, closest_matches
 
 
 class Clear(NamedTuple):
     matches: int
     switches: int
+    fragments: int
     total_distance: float
     mostly_tracked: int
     mostly_lost: int
 
 
-def count_clear(frames: list[Frame]) -> Clear:
-    """A person keeps their last partner, however long ago that was, while it stays in reach."""
+def count_clear(frames: list[Frame], *, trackeval: bool = False) -> Clear:
+    """A person keeps their last partner while it stays in reach.
+
+    In py-motmetrics they do so however long ago that was, and in TrackEval only from the frame
+    before. TrackEval also passes over frames that are empty on one side.
+    """
     present, _ = appearances(frames)
-    partner, tracked = np.full(len(present), -1), np.zeros(len(present), int)
+    partner, kept = np.full((2, len(present)), -1)
+    tracked, runs = np.zeros((2, len(present)), int)
     switches, total = 0, 0.0
-    for true, found, distance in frames:
-        rows, columns = np.nonzero((partner[true][:, None] == found) & (distance <= 1))
+    for true, found, distance, _ in frames:
+        if trackeval and not distance.size:
+            continue
+        keeping = kept if trackeval else partner
+        rows, columns = np.nonzero((keeping[true][:, None] == found) & (distance <= 1))
         columns, first = np.unique(columns, return_index=True)
         rows = rows[first]
         rest = distance.copy()
         rest[rows] = rest[:, columns] = np.inf
-        new_rows, new_columns = best_matches(rest)
-        switches += int((partner[true[new_rows]] >= 0).sum())
-        partner[true[new_rows]] = found[new_columns]
+        new_rows, new_columns = (closest_matches if trackeval else best_matches)(rest)
         rows, columns = np.append(rows, new_rows), np.append(columns, new_columns)
-        tracked[true[rows]] += 1
+        who, whom = true[rows], found[columns]
+        switches += int(((partner[who] >= 0) & (partner[who] != whom)).sum())
+        runs[who] += kept[who] < 0
+        kept[slice(None) if trackeval else true] = -1
+        kept[who] = partner[who] = whom
+        tracked[who] += 1
         total += distance[rows, columns].sum()
     share = tracked / present
-    mostly = int((share >= 0.8).sum()), int((share < 0.2).sum())
-    return Clear(int(tracked.sum()), int(switches), float(total), *mostly)
+    mostly = int((share > 0.8 if trackeval else share >= 0.8).sum()), int((share < 0.2).sum())
+    fragments = int(np.maximum(runs - 1, 0).sum())
+    return Clear(int(tracked.sum()), switches, fragments, float(total), *mostly)

@@ -57,6 +57,16 @@ def least_cost(name: str, costs: np.ndarray, kind: type[np.generic], nodes: int)
     return kind(least)
 
 
+def indices(name: str, values: ArrayLike, count: int, things: str = "nodes") -> np.ndarray:
+    array = as_numbers(name, values)
+    if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
+        raise SolverError(f"{name} must be a one-dimensional array of integers")
+    if len(array) and (array.min() < 0 or array.max() >= count):
+        place = np.argmax((array < 0) | (array >= count))
+        raise SolverError(f"{name}[{place}] is {array[place]}, out of range for {count} {things}")
+    return array
+
+
 def whole_number(name: str, value: Any) -> int:
     try:
         if (number := operator.index(value)) >= 0:

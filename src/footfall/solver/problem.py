@@ -49,12 +49,8 @@ class Problem(ABC):
         return values
 
     def solve(self, tracks: int | None) -> Solution:
-        if tracks is None:
-            price = self.node.dtype.type(0)
-            leaving, arriving = self._free(price)
-        else:
-            leaving, arriving, price = self._fixed(whole_number("tracks", tracks))
-        nodes, bounds = trace_paths(leaving.match, arriving.match)
+        leaving, arriving, price = self.match(tracks)
+        nodes, bounds = trace_paths(np.flatnonzero(arriving.match == HUB), leaving.match)
         tails = np.delete(nodes, bounds[1:] - 1)
         cost = self.node[nodes].sum() + self.link_costs(tails, leaving.match[tails]).sum()
         cost += self.entry[nodes[bounds[:-1]]].sum() + self.exit[nodes[bounds[1:] - 1]].sum()
@@ -62,6 +58,13 @@ class Problem(ABC):
         paths = [located[start:stop] for start, stop in pairwise(bounds.tolist())]
         proof = Certificate(self.reshape(leaving.dual), self.reshape(arriving.dual), price.item())
         return Solution(cost.item(), paths, proof)
+
+    def match(self, tracks: int | None) -> tuple[Side, Side, Any]:
+        """Return the optimal sides, and the price of a path."""
+        if tracks is not None:
+            return self._fixed(whole_number("tracks", tracks))
+        price = self.node.dtype.type(0)
+        return *self._free(price), price
 
     def _free(self, price: Any) -> tuple[Side, Side]:
         """Solve for any number of paths, each of which earns `price`."""

@@ -226,13 +226,12 @@ def free_sides(match: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True)
-def trace_paths(leaving: np.ndarray, arriving: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def trace_paths(entries: np.ndarray, leaving: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the nodes of all paths end to end, and where each path starts and the last ends."""
-    entries = np.flatnonzero(arriving == HUB)
     nodes, bounds = np.empty(len(leaving), np.int64), np.zeros(len(entries) + 1, np.int64)
     filled = 0
     for path, node in enumerate(entries):
-        while node != HUB:
+        while node >= 0:
             nodes[filled], filled, node = node, filled + 1, leaving[node]
         bounds[path + 1] = filled
     return nodes[:filled], bounds

@@ -1,8 +1,11 @@
 """What the solver returns."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
+
+from footfall.solver.search import trace_paths
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,3 +33,37 @@ class Solution:
     paths: list[np.ndarray]
     """Each path's nodes in order; on a grid, its (t, row, column) rows."""
     certificate: Certificate
+
+
+@dataclass(frozen=True, eq=False)
+class Bounded:
+    """Feasible paths, with proof of how far from the best they can be."""
+
+    cost: float
+    bound: float
+    """No paths cost less."""
+    links: np.ndarray
+    """The links that are taken."""
+    after: np.ndarray
+    """Each node's successor on its path; -1 if it has none."""
+    starts: np.ndarray
+    """The first node of each path."""
+
+    @property
+    def gap(self) -> float:
+        """(cost - bound) / |bound|."""
+        return relative_gap(self.cost, self.bound)
+
+    @property
+    def paths(self) -> list[np.ndarray]:
+        return follow(self.starts, self.after)
+
+
+def relative_gap(cost: float, bound: float) -> float:
+    return (cost - bound) / abs(bound) if bound else np.inf if cost > bound else 0.0
+
+
+def follow(starts: np.ndarray, after: np.ndarray) -> list[np.ndarray]:
+    """Return the nodes from each of `starts` until one has nothing `after` it."""
+    nodes, bounds = trace_paths(starts, after)
+    return [nodes[start:stop] for start, stop in pairwise(bounds.tolist())]

@@ -7,7 +7,7 @@ from numba import njit
 from numpy.typing import ArrayLike
 
 from footfall.errors import SolverError
-from footfall.solver.checks import as_numbers, common_type, least_cost, packed, spread
+from footfall.solver.checks import as_numbers, common_type, indices, least_cost, packed, spread
 from footfall.solver.problem import Problem
 from footfall.solver.search import FREE, HUB, Arcs, Side
 from footfall.solver.solution import Solution
@@ -33,6 +33,18 @@ def solve(
     >>> best.cost, best.paths
     (-3, [array([0, 1])])
     """
+    return Sparse(*checked(node_cost, entry_cost, exit_cost, tail, head, link_cost)).solve(tracks)
+
+
+def checked(
+    node_cost: ArrayLike,
+    entry_cost: ArrayLike,
+    exit_cost: ArrayLike,
+    tail: ArrayLike,
+    head: ArrayLike,
+    link_cost: ArrayLike,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, Arcs, Any]:
+    """Return the arguments of `Sparse`, or say what is wrong with these."""
     given = {"node_cost": node_cost, "entry_cost": entry_cost, "exit_cost": exit_cost}
     costs = {name: as_numbers(name, values) for name, values in given.items()}
     costs["link_cost"] = as_numbers("link_cost", link_cost)
@@ -41,21 +53,21 @@ def solve(
     count, kind = len(costs["node_cost"]), common_type(*costs.values())
     least = min(least_cost(name, values, kind, count) for name, values in costs.items())
     node, entry, exit = (packed(spread(name, costs[name], (count,)), kind) for name in given)
-    tails, heads = _indices("tail", tail, count), _indices("head", head, count)
+    tails, heads = _narrow("tail", tail, count), _narrow("head", head, count)
     if len(tails) != len(heads):
         raise SolverError(f"tail has {len(tails)} links and head has {len(heads)}")
     link = packed(spread("link_cost", costs["link_cost"], tails.shape), kind)
     in_order, forwards, in_range = _survey(tails, heads, count)
     if not in_range:
-        _refuse_range("tail", tails, count)
-        _refuse_range("head", heads, count)
+        indices("tail", tails, count)
+        indices("head", heads, count)
     arcs = _by_tail(tails, heads, link, count, in_order)
     if not forwards and (stuck := _node_on_cycle(arcs.first, arcs.head, arcs.cost)) >= 0:
         raise SolverError(f"the links form a cycle through node {stuck}")
-    return _Sparse(node, entry, exit, arcs, least).solve(tracks)
+    return node, entry, exit, arcs, least
 
 
-class _Sparse(Problem):
+class Sparse(Problem):
     def __init__(
         self, node: np.ndarray, entry: np.ndarray, exit: np.ndarray, arcs: Arcs, least: Any
     ) -> None:
@@ -82,22 +94,13 @@ class _Sparse(Problem):
         return _by_tail(self.arcs.head, tails, self.arcs.cost, count, in_order=False)
 
     def link_costs(self, tail: np.ndarray, head: np.ndarray) -> np.ndarray:
-        return _cheapest_links(*self.arcs[:3], tail, head, self.never)
+        return self.arcs.cost[cheapest_links(*self.arcs[:3], tail, head)]
 
 
-def _indices(name: str, values: ArrayLike, count: int) -> np.ndarray:
-    array = as_numbers(name, values)
-    if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
-        raise SolverError(f"{name} must be a one-dimensional array of integers")
-    if array.dtype != np.int32:
-        _refuse_range(name, array, count)  # Before narrowing could hide it.
-    return packed(array, np.int32)
-
-
-def _refuse_range(name: str, indices: np.ndarray, count: int) -> None:
-    if len(indices) and (indices.min() < 0 or indices.max() >= count):
-        link = np.argmax((indices < 0) | (indices >= count))
-        raise SolverError(f"{name}[{link}] is {indices[link]}, out of range for {count} nodes")
+def _narrow(name: str, values: ArrayLike, count: int) -> np.ndarray:
+    """Narrowing could hide an index out of range, so only narrow ones wait for the survey."""
+    narrow = isinstance(values, np.ndarray) and values.dtype == np.int32 and values.ndim == 1
+    return packed(np.asarray(values) if narrow else indices(name, values, count), np.int32)
 
 
 def _by_tail(
@@ -175,22 +178,18 @@ def _node_on_cycle(first: np.ndarray, head: np.ndarray, cost: np.ndarray) -> int
 
 
 @njit(cache=True)
-def _cheapest_links(
-    first: np.ndarray,
-    heads: np.ndarray,
-    cost: np.ndarray,
-    tail: np.ndarray,
-    head: np.ndarray,
-    never: Any,
+def cheapest_links(
+    first: np.ndarray, heads: np.ndarray, cost: np.ndarray, tail: np.ndarray, head: np.ndarray
 ) -> np.ndarray:
-    """Return the cost of each tail-head pair; of parallel links, the least."""
+    """Return the arc of each tail-head pair; of parallel links, the cheapest."""
     wanted = np.full(len(first) - 1, -1, np.int32)
     wanted[tail] = head
-    least = np.full(len(wanted), never)
+    cheapest = np.full(len(wanted), -1)
     for node, target in enumerate(wanted):
         if target >= 0:
-            lowest = never
             for link in range(np.uint64(first[node]), np.uint64(first[node + 1])):
-                lowest = min(lowest, cost[link] if heads[link] == target else never)
-            least[node] = lowest
-    return least[tail]
+                if heads[link] == target and (
+                    cheapest[node] < 0 or cost[link] < cost[cheapest[node]]
+                ):
+                    cheapest[node] = link
+    return cheapest[tail]

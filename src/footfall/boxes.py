@@ -1,0 +1,28 @@
+"""Boxes as (..., 4) arrays of left, top, width and height."""
+
+import numpy as np
+
+
+def feet(box: np.ndarray) -> np.ndarray:
+    """Return the middle of each bottom edge."""
+    return np.stack([box[..., 0] + box[..., 2] / 2, box[..., 1] + box[..., 3]], -1)
+
+
+def shared_area(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    sides = [
+        np.minimum(first[..., a] + first[..., a + 2], second[..., a] + second[..., a + 2])
+        - np.maximum(first[..., a], second[..., a])
+        for a in (0, 1)
+    ]
+    return np.maximum(sides[0], 0) * np.maximum(sides[1], 0)
+
+
+def iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Return the intersection over the union.
+
+    >>> float(iou(np.array([0, 0, 2, 2]), np.array([1, 0, 1, 2])))
+    0.5
+    """
+    shared = shared_area(first, second)
+    union = first[..., 2] * first[..., 3] + second[..., 2] * second[..., 3] - shared
+    return shared / np.maximum(union, 1e-300)

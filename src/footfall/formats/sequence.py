@@ -1,0 +1,69 @@
+"""A MOTChallenge sequence folder: det/, gt/ and seqinfo.ini."""
+
+import configparser
+import math
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from footfall.errors import FileError, blaming
+from footfall.formats.files import read_text
+
+MOST_STEPS = 10_000_000
+
+
+class SequenceInfo(NamedTuple):
+    fps: float | None = None
+    length: float | None = None
+    width: float | None = None
+    height: float | None = None
+
+
+def file_within(path: Path, part: str) -> Path:
+    """Return `path`, or if it is a sequence folder its file of `part`, det or gt."""
+    if not path.is_dir():
+        return path
+    for folder in (path / part, path):
+        for suffix in ("txt", "xml", "csv", "parquet"):
+            if (found := folder / f"{part}.{suffix}").is_file():
+                return found
+    raise FileError(path, f"is a folder with no {part}/{part}.txt")
+
+
+def info_file(path: Path) -> Path:
+    """Return where the seqinfo.ini of a file's sequence would be."""
+    folder = path.absolute().parent
+    return (folder.parent if folder.name in ("det", "gt") else folder) / "seqinfo.ini"
+
+
+def read_sequence_info(path: Path) -> SequenceInfo:
+    """Return what seqinfo.ini says of the sequence that the file `path` belongs to."""
+    path = info_file(path)
+    if not path.is_file():
+        return SequenceInfo()
+    parser = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=(";", "#"))
+    with blaming(path, configparser.Error):
+        parser.read_string("\n".join(map(str.strip, read_text(path).split("\n"))))
+    given = {key: text for section in parser.values() for key, text in section.items()}
+
+    def positive(key: str) -> float | None:
+        if not (text := given.get(key.lower())):
+            return None
+        with blaming(path, ValueError, cause=f"{key} is not a number"):
+            value = float(text.strip("\"'").replace(",", "."))
+        if not 0 < value < math.inf:
+            raise FileError(path, f"{key} must be above 0, not {text}")
+        return value
+
+    return SequenceInfo(*map(positive, ("frameRate", "seqLength", "imWidth", "imHeight")))
+
+
+def every_step(source: Path, frames: np.ndarray) -> np.ndarray:
+    """Fill in sorted, distinct frames at the greatest common divisor of their gaps."""
+    stride = int(np.gcd.reduce(frames[1:] - frames[:-1])) or 1
+    if (int(frames[-1]) - int(frames[0])) // stride > MOST_STEPS:
+        raise FileError(
+            source, f"spans frames {frames[0]} to {frames[-1]}; the limit is {MOST_STEPS:,} frames"
+        )
+    return np.arange(frames[0], frames[-1] + 1, stride)

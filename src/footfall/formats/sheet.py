@@ -1,0 +1,208 @@
+"""Rows of boxes or points under standard column names, whatever they came from."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from footfall.errors import FileError
+from footfall.formats.table import numbers, refuse, whole_numbers
+
+_SPELLINGS = {
+    "frame": "frame frameid framenumber frameno framenum frameidx frameindex",
+    "time": "time t timestamp seconds",
+    "id": "id trackid trackerid",
+    "left": "left bbleft bboxleft x1 xmin",
+    "top": "top bbtop bboxtop y1 ymin",
+    "right": "right x2 xmax",
+    "bottom": "bottom y2 ymax",
+    "width": "width w bbwidth bboxwidth",
+    "height": "height h bbheight bboxheight",
+    "xc": "xc cx xcenter xcentre centerx centrex",
+    "yc": "yc cy ycenter ycentre centery centrey",
+    "x": "x",
+    "y": "y",
+    "score": "score conf confidence probability prob",
+    "class": "class classid cls category categoryid label classname",
+    "embedding": "embedding embeddings appearance feature features",
+}
+_NAMES = {spelling: name for name, all_ in _SPELLINGS.items() for spelling in all_.split()}
+_BOX_FORMS = (
+    ("left", "top", "width", "height"),
+    ("left", "top", "right", "bottom"),
+    ("xc", "yc", "width", "height"),
+    ("x", "y", "width", "height"),
+)
+MEASURED = {"x", "y", "score", *(name for form in _BOX_FORMS for name in form)}
+MOT_COLUMNS = ("frame", "id", "left", "top", "width", "height", "score")
+_LARGEST = 1e9
+Column = np.ndarray | pl.Series
+"""An array, or text that has not been read as numbers yet."""
+
+
+def standard_name(heading: object) -> str | None:
+    """Return which column a heading names, however it is spelt and whatever unit follows it."""
+    return _NAMES.get(re.sub(r"[(\[](m|s|px)[)\]]|[\W_]", "", str(heading).lower()))
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    source: Path
+    """What to call it in an error."""
+    columns: dict[str, Column]
+    others: dict[str, Column]
+    """The columns with no standard name, under their own."""
+    line: np.ndarray
+    headerless: bool = False
+
+    @classmethod
+    def named(cls, source: Path, columns: Iterable[tuple[str, Column]], line: np.ndarray) -> Self:
+        known: dict[str, Column] = {}
+        others: dict[str, Column] = {}
+        seen: set[str] = set()
+        # Of two spellings of one column, the standard one counts and the other is carried.
+        for heading, column in sorted(columns, key=lambda c: c[0].lower() not in _SPELLINGS):
+            if heading.lower() in seen:
+                raise FileError(source, f"names the column {heading} twice")
+            name = standard_name(heading)
+            if name and name not in known:
+                known[name] = column
+            elif heading:
+                others[heading] = column
+            seen |= {heading.lower()} - {""}
+        return cls(source, known, others, line)
+
+    @classmethod
+    def in_memory(cls, table: Any) -> Self:
+        """Take a polars or pandas frame, a mapping of columns, or an array."""
+        source = Path("the detections")
+        if isinstance(table, pl.DataFrame):
+            table = table.to_dict()
+        elif isinstance(table, np.ndarray) and table.dtype.names:
+            table = {name: table[name] for name in table.dtype.names}
+        if isinstance(table, Mapping) or hasattr(table, "columns"):
+            columns = [(str(name), _as_column(values)) for name, values in table.items()]
+            lengths = {len(column) for _, column in columns}
+            if len(lengths) > 1:
+                raise FileError(source, "have columns of different lengths")
+            return cls.named(source, columns, np.arange(max(lengths, default=0)) + 1)
+        try:
+            rows = np.asarray(table, float)
+        except (TypeError, ValueError):
+            raise FileError(source, "are not a path, a data frame or an array of numbers") from None
+        if not rows.size:
+            return cls(source, {}, {}, np.arange(0))
+        if rows.ndim != 2 or rows.shape[1] < 3:
+            raise FileError(source, f"have the shape {rows.shape}, and need rows of 3 or more")
+        names = bare_names(rows.shape[1])
+        if rows.shape[1] == 6 and (rows[:, 1] != -1).any():
+            names = ["frame", *MOT_COLUMNS[2:]]
+        named = cls.named(source, zip(names, rows.T, strict=True), np.arange(len(rows)) + 1)
+        return replace(named, headerless=True)
+
+    def __len__(self) -> int:
+        return len(self.line)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.columns
+
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        columns, others = (
+            {name: column[rows] for name, column in part.items()}
+            for part in (self.columns, self.others)
+        )
+        return replace(self, columns=columns, others=others, line=self.line[rows])
+
+    def numbers(self, name: str, *, whole: bool = False) -> np.ndarray:
+        column = self._column(name)
+        if isinstance(column, pl.Series):
+            table = pl.DataFrame({name: column, "line": self.line})
+            column = (whole_numbers if whole else numbers)(self.source, table, name).to_numpy()
+        if column.dtype.kind not in "biuf" or column.ndim != 1:
+            raise FileError(self.source, f"the column {name} is not a number")
+        if column.dtype.kind == "f":
+            self.refuse(name, ~np.isfinite(column), "is not a number")
+            if whole:
+                unfit = (column != np.rint(column)) | (np.abs(column) > 2**53)
+                self.refuse(name, unfit, "is not a whole number")
+        return column.astype(np.int64 if whole else float)
+
+    def refuse(self, name: str, wrong: np.ndarray, cause: str) -> None:
+        """Raise an error that shows the first wrong row, if there is one."""
+        if wrong.any():
+            table = pl.DataFrame({name: self._column(name), "line": self.line})
+            refuse(self.source, table, name, pl.Series(wrong), cause)
+
+    def people(self) -> Self:
+        """Leave out the rows that have only a frame, and so say that nobody is there."""
+        nobody = np.ones(len(self), bool)
+        for name in self.columns.keys() & (MEASURED | {"id"}):
+            nobody &= _is_missing(self.columns[name])
+            if not nobody.any():
+                return self
+        return self[np.flatnonzero(~nobody)]
+
+    def place_names(self) -> tuple[str, ...]:
+        """Return the four columns that give the boxes, or the two that give the points."""
+        have = self.columns.keys()
+        forms = [*_BOX_FORMS, ("x", "y")]
+        if form := next((form for form in forms if have >= set(form)), None):
+            return form
+        nearest = max([_BOX_FORMS[0], *forms[::-1]], key=lambda f: len(have & set(f)) / len(f))
+        raise FileError(
+            self.source,
+            f"has no column {', '.join(name for name in nearest if name not in have)}; "
+            "it needs left,top,width,height for boxes, or x,y for points",
+        )
+
+    def places(self) -> np.ndarray:
+        """Return (n, 4) boxes as left, top, width and height, or (n, 2) points."""
+        names = self.place_names()
+        values = np.empty((len(self), len(names)))
+        for axis, name in enumerate(names):
+            values[:, axis] = column = self.numbers(name)
+            self.refuse(name, np.abs(column) > _LARGEST, "is too large")
+        if "right" in names:
+            values[:, 2:] -= values[:, :2]
+        elif "xc" in names:
+            values[:, :2] -= values[:, 2:] / 2
+        for axis, name in enumerate(names[2:], 2):
+            self.refuse(name, values[:, axis] < 0, "gives the box a negative size")
+        return values
+
+    def _column(self, name: str) -> Column:
+        if name not in self.columns and name not in self.others:
+            raise FileError(self.source, f"has no column {name}")
+        return self.columns[name] if name in self.columns else self.others[name]
+
+
+def bare_names(count: int) -> list[str]:
+    """Name the columns of a table with no header. Past MOTChallenge's ten come the looks."""
+    if count < 6:
+        return ["frame", "x", "y", "score"][:count] if count < 5 else ["frame", *MOT_COLUMNS[2:6]]
+    rest = ["column 8", "column 9", "column 10", *(f"feature{n}" for n in range(count - 10))]
+    return [*MOT_COLUMNS, *rest][:count]
+
+
+def _as_column(values: Any) -> Column:
+    if isinstance(values, pl.Series) and values.dtype == pl.String:
+        return values
+    array = np.atleast_1d(np.asarray(values))
+    if array.dtype.kind not in "OUS" or array.ndim != 1:
+        return array
+    cells = array.tolist()
+    if any(isinstance(cell, list | tuple | np.ndarray) for cell in cells):
+        return array
+    missing = ("None", "nan", "<NA>", "NaT")
+    text = [None if not isinstance(c, str) and str(c) in missing else str(c) for c in cells]
+    return pl.Series(text, dtype=pl.String)
+
+
+def _is_missing(column: Column) -> np.ndarray:
+    if isinstance(column, pl.Series):
+        return column.is_null().to_numpy()
+    return column != column if column.ndim == 1 else np.zeros(len(column), bool)

@@ -1,0 +1,28 @@
+"""Lets the linkers that are made for people on the floor take any detector's output."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from footfall.detections import Detections
+from footfall.linking.chains import Paths
+
+
+@dataclass(frozen=True)
+class OnTheFloor:
+    """Gives `linker` each kind apart, with probabilities for scores and metres for pixels."""
+
+    linker: Callable[[Detections], Paths]
+
+    def __call__(self, detections: Detections) -> Paths:
+        assert detections.survey is not None
+        seen, paths = detections.survey.seen, []
+        plain = replace(detections, score=1 / (1 + np.exp(-detections.survey.odds)))
+        for kind in np.unique(seen.kind):
+            rows = np.flatnonzero(seen.kind == kind)
+            own = plain[rows]
+            if own.box is not None and own.camera is None:
+                own = replace(own, xy=seen.value[rows, :2] / np.median(seen.scale[rows]))
+            paths += [rows[path] for path in self.linker(own)]
+        return paths

@@ -1,0 +1,165 @@
+"""The camera's own motion, from how the boxes move together."""
+
+import numpy as np
+from numba import njit
+
+from footfall.linking.matching import Seen
+
+_VOTERS, _OPTIONS = 10, 5
+_BANDS = (0.06, 0.2, 0.7)
+"""Seconds that part quick shakes from slow pans."""
+_OWN_PACE = 1.0
+"""Seconds over which a person's own velocity is taken as steady."""
+_HABIT = 3.0
+"""Seconds over which the camera is taken to be about equally restless."""
+_CHANCE = 0.15
+"""The agreement between two halves of a crowd that is put down to chance."""
+
+
+@njit(cache=True, fastmath=True)
+def voted_moves(seen: Seen, rank: np.ndarray) -> np.ndarray:
+    """Return each step's rough move to the next, in pixels, before anyone has been matched.
+
+    Each pair of boxes of a size proposes a move, which scores by the boxes that it aligns. The
+    best series is then found by Viterbi, since a camera seldom changes its move by much.
+    """
+    times, first, _, kind, value, scale = seen[:6]
+    steps, metre = len(times), np.median(scale[:: len(scale) // 500 + 1])
+    options, totals = np.zeros((steps, _OPTIONS, 2)), np.zeros((steps, _OPTIONS))
+    came_from = np.zeros((steps, _OPTIONS), np.int8)
+    pairs, voter = np.empty((_VOTERS**2, 4)), np.empty(_VOTERS**2, np.int64)
+    here, votes = np.argsort(-rank[: first[1]])[:_VOTERS], np.empty(_OPTIONS)
+    for step in range(steps - 1):
+        there = first[step + 1] + np.argsort(-rank[first[step + 1] : first[step + 2]])[:_VOTERS]
+        seconds, count = times[step + 1] - times[step], 0
+        for i in here:
+            for j in there:
+                x, y, size = (
+                    value[j, 0] - value[i, 0],
+                    value[j, 1] - value[i, 1],
+                    value[j, 2] - value[i, 2],
+                )
+                reach = (1 + 20 * seconds) * max(metre, scale[i])
+                if abs(size) < 0.3 and kind[i] == kind[j] and x * x + 4 * y * y < reach**2:
+                    slack = scale[i] ** 2 * (0.04 + (1.5 * seconds) ** 2)
+                    pairs[count, 0], pairs[count, 1], pairs[count, 2] = x, y, 1 / slack
+                    pairs[count, 3], voter[count] = 1 / (1 + (size / 0.2) ** 2), i
+                    count += 1
+        votes[:] = -1e3
+        votes[0] = _support(pairs[:count], voter, 0.0, 0.0) + 0.2
+        for x, y, _, _ in pairs[:count]:
+            support, weakest = _support(pairs[:count], voter, x, y), 1 + np.argmin(votes[1:])
+            if support > votes[weakest]:
+                votes[weakest], options[step, weakest, 0], options[step, weakest, 1] = support, x, y
+        for option in range(_OPTIONS):
+            best = -np.inf
+            for earlier in range(_OPTIONS):
+                x = options[step, option, 0] - options[step - 1, earlier, 0]
+                y = options[step, option, 1] - options[step - 1, earlier, 1]
+                change = 0.35 * np.log1p((x * x + y * y) / (0.2 * metre) ** 2)
+                if totals[step - 1, earlier] - change > best:
+                    best, came_from[step, option] = totals[step - 1, earlier] - change, earlier
+            totals[step, option] = best + votes[option]
+        here = there
+    moves, option = np.zeros((steps, 2)), int(np.argmax(totals[max(steps - 2, 0)]))
+    for step in range(steps - 2, -1, -1):
+        moves[step, 0], moves[step, 1] = options[step, option, 0], options[step, option, 1]
+        option = came_from[step, option]
+    return moves
+
+
+@njit(cache=True, fastmath=True)
+def _support(pairs: np.ndarray, voter: np.ndarray, x: float, y: float) -> float:
+    total, best = 0.0, 0.0
+    for k in range(len(pairs)):
+        if k and voter[k] != voter[k - 1]:
+            total, best = total + best, 0.0
+        astray = ((pairs[k, 0] - x) ** 2 + (pairs[k, 1] - y) ** 2) * pairs[k, 2]
+        best = max(best, pairs[k, 3] / (1 + astray) ** 2)
+    return total + best
+
+
+@njit(cache=True, fastmath=True)
+def camera_moves(seen: Seen, nodes: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """Return each step's move to the next, given chains of detections laid end to end.
+
+    What people do by themselves and the detector's jitter would pass for a moving camera. So the
+    moves are also estimated from each half of the chains, and at each pace are believed only as
+    far as the halves agree. A fixed camera then gets next to none.
+    """
+    times, _, step, kind, value, scale, variance, gait = seen[:8]
+    steps, count = len(times), len(nodes)
+    moves = np.zeros((steps, 2))
+    period = seen.period
+    if steps < 3:
+        return moves
+    at, half = np.zeros(count, np.int64), np.zeros(count, np.int64)
+    for axis in range(2):
+        moved, precision, stillness = np.zeros(count), np.zeros(count), np.ones(count)
+        for chain in range(len(bounds) - 1):
+            for k in range(bounds[chain], bounds[chain + 1] - 1):
+                i, j = nodes[k], nodes[k + 1]
+                at[k], half[k] = step[i], chain % 2
+                if step[j] == step[i] + 1:
+                    moved[k], area = value[j, axis] - value[i, axis], scale[i] * scale[j]
+                    pace = (gait[kind[i], axis, 0] * period) ** 2
+                    precision[k] = 1 / (area * (variance[i, axis] + variance[j, axis] + pace))
+                    stillness[k] = 0.1 / (area * pace)
+        own, common = np.zeros(count), np.zeros(steps)
+        sums, weights = np.zeros((2, steps)), np.zeros((2, steps))
+        for attempt in range(3):
+            sums[:] = weights[:] = 0
+            for k in range(count):
+                astray = (moved[k] - own[k] - common[at[k]]) ** 2 * precision[k]
+                weight = precision[k] / (1 + astray / 4 * (attempt > 0))
+                sums[half[k], at[k]] += weight * (moved[k] - own[k])
+                weights[half[k], at[k]] += weight
+            common = _mean(sums[0] + sums[1], weights[0] + weights[1])
+            for k in range(count):
+                own[k] = (moved[k] - common[at[k]]) * precision[k]
+            kept = np.exp(-period / _OWN_PACE)
+            own = _blur(own, kept, bounds) / (_blur(precision, kept, bounds) + stillness)
+        halves = _mean(sums[0], weights[0]), _mean(sums[1], weights[1])
+        moves[:, axis] = _agreed(common, *halves, period)
+    return moves
+
+
+@njit(cache=True, fastmath=True)
+def _agreed(common: np.ndarray, one: np.ndarray, other: np.ndarray, period: float) -> np.ndarray:
+    whole, ones = np.array([0, len(common)]), np.ones(len(common))
+    believed, gain, habit = np.zeros(len(common)), ones, np.exp(-period / _HABIT)
+    for seconds in _BANDS:
+        kept = np.exp(-period / seconds)
+        norm = _blur(ones, kept, whole)
+        slow = _blur(common, kept, whole) / norm
+        slow_one, slow_other = _blur(one, kept, whole) / norm, _blur(other, kept, whole) / norm
+        a, b = one - slow_one, other - slow_other
+        shared = _blur(a * b, habit, whole) / (_blur((a + b) ** 2 / 4, habit, whole) + 1e-300)
+        gain = np.maximum((shared - _CHANCE) / (1 - _CHANCE), 0)
+        believed += gain * (common - slow)
+        common, one, other = slow, slow_one, slow_other
+    return believed + gain * common
+
+
+@njit(cache=True, fastmath=True)
+def _mean(sums: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """A step that has next to no weight borrows from those around it."""
+    whole = np.array([0, len(sums)])
+    around = _blur(weights, 0.7, whole)
+    borrowed = _blur(sums, 0.7, whole)
+    return (sums + 0.01 * borrowed) / (weights + 0.01 * around + 1e-300)
+
+
+@njit(cache=True, fastmath=True)
+def _blur(values: np.ndarray, kept: float, bounds: np.ndarray) -> np.ndarray:
+    """Sum each run of values with weights that fade by `kept` a place, both ways."""
+    result = np.empty(len(values))
+    for run in range(len(bounds) - 1):
+        total = 0.0
+        for k in range(bounds[run], bounds[run + 1]):
+            result[k] = total = total * kept + values[k]
+        total = 0.0
+        for k in range(bounds[run + 1] - 1, bounds[run] - 1, -1):
+            result[k] += total * kept
+            total = total * kept + values[k]
+    return result

@@ -1,0 +1,230 @@
+"""Pairwise costs: what two detections, or two links, cost when both are in tracks.
+
+A term is any function from a `Graph` to `Pairs`. A linker adds up all that it is given.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike
+
+from footfall.detections import Detections
+from footfall.errors import FootfallError
+from footfall.linking.joins import doubled
+from footfall.linking.matching import Seen
+
+_TOUCHING, _LEAST_SPREAD, _WORST_FIT, _REWARD = 0.7, 0.03, 25.0, 2.0
+_USUAL_TURN = 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Variable i is detection i, and variable `len(detections) + k` is link k."""
+
+    detections: Detections
+    tail: np.ndarray
+    head: np.ndarray
+    seen: Seen
+    """The detections with the camera's motion taken out, and their jitter."""
+    look: float
+    """What a detection weighs: about what it earns for each unit of its log odds."""
+    running: np.ndarray
+    """Which detections may still be chosen. Pairs with any other count for nothing."""
+
+    def column(self, name: str) -> np.ndarray:
+        """Return one of the input's other columns, a value a detection."""
+        if name not in self.detections.columns:
+            have = ", ".join(self.detections.columns) or "none"
+            raise FootfallError(f"a term needs the column {name!r}; the other columns are: {have}")
+        return self.detections.columns[name]
+
+    def together(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return every two detections of one step, once."""
+        rows = np.arange(len(self.detections))
+        return _runs(rows, rows + 1, self.seen.first[self.detections.step + 1])
+
+    def consecutive(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return every two links of which the first ends where the second starts."""
+        order = np.argsort(self.tail, kind="stable")
+        starts, stops = (np.searchsorted(self.tail[order], self.head + n) for n in (0, 1))
+        first, second = _runs(np.arange(len(self.head)), starts, stops)
+        return first, order[second]
+
+
+class Pairs(NamedTuple):
+    """Taking both `first[k]` and `second[k]` costs `cost[k]`; a reward is negative."""
+
+    first: np.ndarray
+    second: np.ndarray
+    cost: ArrayLike
+
+
+Term = Callable[[Graph], Pairs]
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """Two detections of one kind and step, in one place, are seldom two people.
+
+    Boxes pay for their IoU above `iou`, and for how much more than `nested` of the smaller lies in
+    the larger. On the floor, people pay for being closer than `distance` metres.
+    """
+
+    weight: float = 1.0
+    iou: float = 0.4
+    nested: float = 0.7
+    distance: float = 0.4
+    w_iou: float = 6.0
+    w_nested: float = 3.0
+    w_floor: float = 3.0
+
+    def __call__(self, graph: Graph) -> Pairs:
+        detections, seen = graph.detections, graph.seen
+        box = np.empty((0, 4)) if detections.box is None else detections.box
+        on_floor = detections.box is None or detections.camera is not None
+        rows = np.flatnonzero(graph.running)
+        first, second, cost = _overlaps(
+            np.searchsorted(rows, seen.first),
+            rows,
+            seen.kind,
+            box,
+            detections.xy,
+            self.iou,
+            self.nested,
+            float(self.distance * on_floor),
+            self.w_iou,
+            self.w_nested,
+            self.w_floor,
+        )
+        return Pairs(first, second, cost * self.weight * graph.look)
+
+
+@njit(cache=True, fastmath=True)
+def _overlaps(
+    first: np.ndarray,
+    rows: np.ndarray,
+    kind: np.ndarray,
+    box: np.ndarray,
+    xy: np.ndarray,
+    iou: float,
+    nested: float,
+    distance: float,
+    w_iou: float,
+    w_nested: float,
+    w_floor: float,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    count, total = len(rows), 0
+    left, top, right, bottom, x, y = np.zeros((6, count))
+    for place, i in enumerate(rows):
+        x[place], y[place] = xy[i, 0], xy[i, 1]
+        if len(box):
+            left[place], right[place] = box[i, 0], box[i, 0] + box[i, 2]
+            top[place], bottom[place] = box[i, 1], box[i, 1] + box[i, 3]
+    area, near = (right - left) * (bottom - top), np.empty(count, np.int64)
+    ones, others, costs = np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count)
+    for step in range(len(first) - 1):
+        while total + (first[step + 1] - first[step]) ** 2 // 2 > len(costs):
+            ones, others, costs = doubled(ones), doubled(others), doubled(costs)
+        for i in range(first[step], first[step + 1]):
+            listed = 0
+            for j in range(i + 1, first[step + 1]):
+                near[listed] = j
+                listed += ((left[j] < right[i]) & (left[i] < right[j])) | (
+                    abs(x[i] - x[j]) < distance
+                )
+            for place in range(listed):
+                j, cost = near[place], 0.0
+                wide, tall = (
+                    min(right[i], right[j]) - max(left[i], left[j]),
+                    min(bottom[i], bottom[j]) - max(top[i], top[j]),
+                )
+                shared = max(wide, 0) * max(tall, 0)
+                if shared > 0:
+                    cost += w_iou * max(shared / (area[i] + area[j] - shared) - iou, 0) / (1 - iou)
+                    cost += (
+                        w_nested * max(shared / min(area[i], area[j]) - nested, 0) / (1 - nested)
+                    )
+                if distance:
+                    cost += w_floor * max(
+                        1 - ((x[i] - x[j]) ** 2 + (y[i] - y[j]) ** 2) / distance**2, 0
+                    )
+                if cost > 0 and kind[rows[i]] == kind[rows[j]]:
+                    ones[total], others[total], costs[total] = rows[i], rows[j], cost
+                    total += 1
+    return ones[:total], others[:total], costs[:total]
+
+
+@dataclass(frozen=True)
+class Cooccurrence:
+    """Two detections of different kinds that fit together, as a head does a body, back each other.
+
+    Where a `part` lies in a `whole`, and how large, is estimated from the boxes that are inside
+    others. Each then gets at most one partner, the one that fits it best.
+    """
+
+    weight: float = 1.0
+    whole: int = 0
+    part: int = 1
+    """Kinds. `footfall link` gives 0 to its first file and 1 to its second."""
+
+    def __call__(self, graph: Graph) -> Pairs:
+        box, kind = graph.detections.box, graph.seen.kind
+        first, second = graph.together()
+        whole = np.where(kind[first] == self.whole, first, second)
+        part = first + second - whole
+        mixed = (kind[whole] == self.whole) & (kind[part] == self.part)
+        whole, part = whole[mixed], part[mixed]
+        if box is None:
+            offset = graph.detections.xy[part] - graph.detections.xy[whole]
+        else:
+            centre = box[:, :2] + box[:, 2:] / 2
+            offset = (centre[part] - centre[whole]) / np.maximum(box[whole, 2:], box[part, 2:])
+            offset = np.column_stack([offset, np.log(box[part, 3] / box[whole, 3])])
+        near = np.abs(offset[:, :2]).max(1, initial=0) < _TOUCHING
+        whole, part, offset = whole[near], part[near], offset[near]
+        chosen, misfit = np.arange(len(offset)), np.zeros(len(offset))
+        for _ in range(3 if len(offset) else 0):
+            apart = offset - np.median(offset[chosen], 0)
+            spread = np.maximum(1.5 * np.median(np.abs(apart[chosen]), 0), _LEAST_SPREAD)
+            misfit = ((apart / spread) ** 2).sum(1)
+            order = np.argsort(misfit)
+            a, b = (order[np.unique(side[order], return_index=True)[1]] for side in (whole, part))
+            chosen = np.intersect1d(a, b)
+        fit = np.maximum(1 - misfit[chosen] / _WORST_FIT, 0)
+        return Pairs(whole[chosen], part[chosen], -_REWARD * self.weight * graph.look * fit)
+
+
+@dataclass(frozen=True)
+class Smoothness:
+    """Two consecutive links pay for the change in velocity between them, beyond the jitter."""
+
+    weight: float = 1.0
+
+    def __call__(self, graph: Graph) -> Pairs:
+        seen, time = graph.seen, graph.detections.time
+        first, second = graph.consecutive()
+        h, i, j = graph.tail[first], graph.head[first], graph.head[second]
+        before, after = (time[i] - time[h])[:, None], (time[j] - time[i])[:, None]
+        value, variance = seen.value[:, :2], seen.variance[:, :2]
+        change = (value[j] - value[i]) / after - (value[i] - value[h]) / before
+        speed, persistence, _, wander = seen.gait[seen.kind[i], :2].transpose(2, 0, 1)
+        spread = variance[h] / before**2 + variance[j] / after**2
+        spread += (variance[i] * (1 / before + 1 / after) + wander) * (1 / before + 1 / after)
+        spread += 2 / 3 * speed**2 * (before + after) / persistence
+        squared = (change**2 / spread).sum(1) / seen.scale[i] ** 2
+        # A usual change is free, or else every long track would pay for its length.
+        cost = self.weight * 4 * np.log1p(np.maximum(squared - _USUAL_TURN, 0) / 6)
+        dear, links = cost > 0, len(graph.detections)
+        return Pairs(first[dear] + links, second[dear] + links, cost[dear])
+
+
+def _runs(
+    owner: np.ndarray, starts: np.ndarray, stops: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Pair each owner with every number from its start up to its stop."""
+    counts = stops - starts
+    offsets = np.repeat(starts - (np.cumsum(counts) - counts), counts)
+    return np.repeat(owner, counts), np.arange(counts.sum()) + offsets
