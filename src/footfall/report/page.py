@@ -1,43 +1,87 @@
-"""report.html: one file, with no script and no network."""
+"""report.html: one file, which needs no server and no network."""
 
-from html import escape
-from importlib.resources import files
-from string import Template
+import math
 
 import numpy as np
+from jinja2 import Environment, PackageLoader
 
-from footfall.report.floor import colour, draw_floor
+from footfall.formats.counts import counts_csv
+from footfall.progress import Progress, silent
+from footfall.report import data, summary
+from footfall.report.counts import count_people, since_midnight
+from footfall.report.heat import RAMP, heat_map
+from footfall.report.mosaic import Mosaic
+from footfall.report.packing import pack
+from footfall.report.reel import make_reel
+from footfall.report.site import Site
+from footfall.report.walks import Walks
 from footfall.scene import Scene
 from footfall.scene.clock import Timeline
 from footfall.tracks import Tracks
 
+_TEMPLATES = Environment(
+    loader=PackageLoader("footfall.report", "web"),
+    autoescape=True,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_CAMERA_WALL = (800, 640)
+"""About the room that a laptop's screen has for the cameras."""
 
-def render_report(scene: Scene, timeline: Timeline, tracks: Tracks) -> str:
-    order = np.argsort(tracks.id, kind="stable")
-    people = np.split(order, np.flatnonzero(np.diff(tracks.id[order])) + 1) if len(tracks) else []
-    numbered = timeline.frame[~np.isnan(timeline.frame)]
-    stretches, rows = {}, []
-    for person in (tracks[rows] for rows in people):
-        # No line is drawn, and no distance counted, where the person has no rows.
-        breaks = np.flatnonzero(np.diff(np.searchsorted(numbered, person.frame)) > 1) + 1
-        number = int(person.id[0])
-        stretches[number] = np.split(person.xy, breaks)
-        walked = sum(np.hypot(*np.diff(part, axis=0).T).sum() for part in stretches[number])
-        rows.append(
-            f'<tr><td><span style="color:{colour(number)}">●</span> {number}</td>'
-            f"<td>{person.time[0]:.1f}</td><td>{person.time[-1]:.1f}</td><td>{walked:.1f}</td>"
-            f"<td>{np.hypot(*person.velocity.T).mean():.2f}</td></tr>"
-        )
-    found = f"Tracks: {len(people)}" if people else "Nobody was found"
-    summary = (
-        f"{found}. Frames {numbered[0]:.0f} to {numbered[-1]:.0f} ({np.ptp(timeline.time):.0f} s). "
-        f"Cameras: {', '.join(feed.name for feed in scene.feeds)}. "
-        "The floor is in metres, and a dot marks where each track starts."
+
+def render_report(
+    scene: Scene,
+    timeline: Timeline,
+    tracks: Tracks,
+    *,
+    footage: bool = False,
+    progress: Progress = silent,
+) -> str:
+    """Return the page for tracks in a scene. Only with `footage` does it hold any picture of it."""
+    return render_page(Site.of(scene), timeline, tracks, footage=footage, progress=progress)
+
+
+def render_page(
+    site: Site,
+    timeline: Timeline,
+    tracks: Tracks,
+    *,
+    footage: bool = False,
+    progress: Progress = silent,
+) -> str:
+    timeline = timeline[~np.isnan(timeline.frame)]
+    walks, times = Walks.of(tracks), timeline.time
+    counts = count_people(
+        walks, site.lines, site.zones, site.area, (times[0], times[-1]), start=site.start
     )
-    page = Template((files("footfall.report") / "page.html").read_text(encoding="utf-8"))
-    return page.substitute(
-        title=escape(scene.path.name),
-        summary=escape(summary),
-        floor=draw_floor(scene, stretches),
-        rows="\n".join(rows),
+    heat, people = heat_map(walks, site.bounds), data.people_data(walks)
+    headcount = data.headcount(walks, times)
+    filmed = footage and any(view.read for view in site.views)
+    drawn = data.crowd_data(walks, site) | {
+        "times": pack(times, 0.001),
+        "frames": pack(timeline.frame),
+        "clock": since_midnight(site.start),
+        "people": people,
+        "headcount": pack(headcount),
+        "floor": data.floor_data(site, walks, heat),
+        "marks": data.marks_data(site, counts),
+        "views": [data.view_data(site, view) for view in site.views],
+        "csv": counts_csv(counts.intervals, site.start),
+        "reel": make_reel(site.views, timeline, progress) if filmed else None,
+    }
+    wall = Mosaic(site.views, _CAMERA_WALL, most_zoom=math.inf) if site.views else None
+    top = heat.top * (100**2 if site.in_pixels else 1)
+    per = "100 \N{MULTIPLICATION SIGN} 100 px" if site.in_pixels else "m²"
+    return _TEMPLATES.get_template("page.html").render(
+        site=site,
+        data=drawn,
+        anyone=len(tracks) > 0,
+        subtitle=summary.subtitle(site, times, timeline.frame, walks.step),
+        headline=summary.headline(people, headcount.max(), site),
+        cards=summary.count_cards(counts),
+        floor_shape=np.clip(np.divide(*np.ptp(site.bounds, axis=0)), 0.7, 1.6),
+        camera_columns=wall and wall.columns,
+        wall_shape=wall and wall.size[0] / wall.size[1],
+        ramp=", ".join(f"#{bytes(colour).hex()}" for colour in RAMP.tolist()),
+        heat_top=f"{summary.duration(top)} per {per}",
     )

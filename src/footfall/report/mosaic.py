@@ -1,0 +1,48 @@
+"""All the cameras' pictures side by side in one."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import repeat
+
+import numpy as np
+
+from footfall.progress import Progress
+from footfall.report.site import View
+from footfall.scene.camera import Size
+
+BLANK = 30
+
+
+class Mosaic:
+    def __init__(self, views: Sequence[View], room: Size, most_zoom: float) -> None:
+        """Choose the number of columns that shows the views largest within `room`."""
+
+        def tile_sizes(columns: int) -> np.ndarray:
+            cell = np.divide(room, (columns, math.ceil(len(views) / columns)))
+            sizes = np.array([view.size for view in views])
+            zoom = np.minimum((cell / sizes).min(1, keepdims=True), most_zoom)
+            return np.maximum(sizes * zoom // 2, 1).astype(int) * 2
+
+        columns = max(range(1, len(views) + 1), key=lambda n: tile_sizes(n).prod(1).sum())
+        sizes = tile_sizes(columns)
+        cell = sizes.max(0)
+        row, column = np.divmod(range(len(views)), columns)
+        corners = np.column_stack([column, row]) * cell + (cell - sizes) // 4 * 2
+        self.views, self.columns = views, columns
+        self.tiles: list[list[int]] = np.column_stack([corners, sizes]).tolist()
+        """The left, top, width and height of each view."""
+        self.size: Size = int(cell[0] * columns), int(cell[1] * (row[-1] + 1))
+
+    def pictures(self, times: np.ndarray, stage: str, progress: Progress) -> Iterator[np.ndarray]:
+        """Yield a new RGB picture for each time, blank where a camera has none."""
+        readers = [
+            view.read(times, (width, height)) if view.read else repeat(None)
+            for view, (_, _, width, height) in zip(self.views, self.tiles, strict=True)
+        ]
+        for done, *parts in zip(range(1, len(times) + 1), *readers, strict=False):
+            whole = np.full((self.size[1], self.size[0], 3), BLANK, np.uint8)
+            for part, (left, top, width, height) in zip(parts, self.tiles, strict=True):
+                if part is not None:
+                    whole[top : top + height, left : left + width] = part
+            yield whole
+            progress(stage, done, len(times))

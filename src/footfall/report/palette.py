@@ -1,0 +1,19 @@
+"""The colours that the page and the video share."""
+
+Colour = tuple[int, int, int]
+
+_CODES = (
+    "ff6b57 3d9bff 2fc46b f5b800 b583ff 19c3d1 ff7ac6 9fcc2e ff9433 "
+    "7f92f5 d9a277 5fd9b0 e858e8 8fc7f2 e3d04a f2607f 98a8b8"
+)
+"""Each shows on light and dark, and under black text. Neighbours differ most."""
+
+
+def colour_code(identity: int) -> str:
+    codes = _CODES.split()
+    return f"#{codes[(identity - 1) % len(codes)]}"
+
+
+def colour_of(identity: int) -> Colour:
+    red, green, blue = bytes.fromhex(colour_code(identity)[1:])
+    return red, green, blue

@@ -1,0 +1,73 @@
+const TRAIL_SECONDS = 5;
+const ON_COLOUR = "#0b0e14";
+
+/** A canvas with people on it. A subclass has `draw()`, and `place(x, y)` to find a floor point. */
+class Panel {
+  /** Where each person was last drawn. */
+  targets = [];
+
+  constructor(canvas, report) {
+    Object.assign(this, report);
+    this.pen = new Pen(canvas, () => this.redraw());
+    // Only what is on screen is drawn.
+    new IntersectionObserver((entries) => {
+      this.visible = entries.at(-1).isIntersecting;
+      this.redraw();
+    }).observe(canvas);
+    canvas.addEventListener("click", (event) => {
+      if (!this.dragged) this.player.set({ selected: this.personAt(event) });
+    });
+    canvas.addEventListener("pointermove", (event) => {
+      canvas.classList.toggle("pointing", this.personAt(event) !== null);
+    });
+  }
+
+  redraw() {
+    if (!this.visible || !this.pen.width) return;
+    this.pen.clear();
+    this.draw();
+  }
+
+  personAt({ offsetX, offsetY }) {
+    const distance = ({ x, y }) => Math.hypot(x - offsetX, y - offsetY);
+    const hits = this.targets.filter(
+      ({ x, y, across, up }) => Math.abs(x - offsetX) <= across && Math.abs(y - offsetY) <= up,
+    );
+    return hits.sort((a, b) => distance(a) - distance(b))[0]?.person ?? null;
+  }
+
+  placed(paths) {
+    return paths.map((path) => path.map(([x, y]) => this.place(x, y)));
+  }
+
+  strength(person) {
+    return this.player.selected === null || this.player.selected === person ? 1 : 0.4;
+  }
+
+  drawTrails(figures, width) {
+    const { selected, layers } = this.player;
+    if (selected) {
+      const whole = selected.stretches.map(({ first, last }) => this.crowd.path(first, last, 1500));
+      this.pen.paths(this.placed(whole), { stroke: selected.colour, width: width * 0.7, alpha: 0.7 });
+    }
+    for (const figure of layers.trails ? figures : []) {
+      const [trail] = this.placed([this.crowd.trail(figure, TRAIL_SECONDS)]);
+      // Shorter and shorter pieces over each other, so that it fades towards its tail.
+      for (const share of [0, 0.35, 0.7]) {
+        const style = { stroke: figure.person.colour, width, alpha: 0.36 * this.strength(figure.person) };
+        this.pen.paths([trail.slice(Math.floor(share * trail.length))], style);
+      }
+    }
+  }
+
+  /** The truth has no position between its own frames. */
+  truthAt(frameTime) {
+    if (!this.player.layers.truth) return [];
+    const { time, ...columns } = this.data.truth.rows;
+    const found = [];
+    for (let row = lastUpTo(time, frameTime); time[row] >= frameTime - ROUNDING; row--) {
+      found.push(Object.fromEntries(Object.entries(columns).map(([name, column]) => [name, column[row]])));
+    }
+    return found;
+  }
+}

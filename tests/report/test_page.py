@@ -1,0 +1,251 @@
+"""report.html in Chromium. Every visit also fails on a console error or a network request."""
+
+import base64
+import csv
+import json
+from contextlib import contextmanager
+
+import cv2
+import numpy as np
+import pytest
+from browser import chromium, visiting
+from playwright.sync_api import expect
+from walkers import as_tracks, walking
+
+from footfall.formats.tracks import read_positions
+from footfall.report import render_report
+from footfall.report.figures import figures
+from footfall.report.palette import colour_of
+from footfall.scene import load_scene
+
+LAPTOP, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 720}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture
+def opened(browser, tmp_path):
+    @contextmanager
+    def open_report(scene, tracks=None, viewport=LAPTOP, **options):
+        loaded = load_scene(scene)
+        rows = positions(scene)
+        tracks = as_tracks(rows.frame, rows.id, rows.xy, 8) if tracks is None else tracks
+        text = render_report(loaded, loaded.during(slice(120, None)), tracks, **options)
+        (tmp_path / "report.html").write_text(text)
+        with visiting(browser, tmp_path / "report.html", viewport=viewport) as page:
+            page.wait_for_selector("body[aria-busy=false]")
+            drawn(page)
+            yield page
+
+    return open_report
+
+
+def positions(scene):
+    return read_positions(scene.parent / "tracks.csv")[0]
+
+
+def drawn(page):
+    page.evaluate("new Promise(go => requestAnimationFrame(() => requestAnimationFrame(go)))")
+
+
+def go_to(page, frame):
+    page.get_by_label("Time", exact=True).fill(f"{frame / 8:g}")
+    expect(page.locator("#frame")).to_have_text(str(frame))
+
+
+def picture_of(page, selector):
+    address = page.locator(selector).first.evaluate("canvas => canvas.toDataURL()")
+    content = np.frombuffer(base64.b64decode(address.partition(",")[2]), np.uint8)
+    return cv2.imdecode(content, cv2.IMREAD_COLOR)[..., ::-1].astype(int)
+
+
+def on_floor(page, xy):
+    return np.array(page.evaluate("xy => footfall.floor.place(...xy)", list(map(float, xy))))
+
+
+def test_play_pause_speed_and_scrub(scene, opened):
+    rows = positions(scene)
+    with opened(scene) as page:
+        frame, floor = page.locator("#frame"), picture_of(page, "#floor")
+        expect(frame).to_have_text("120")
+        page.get_by_label("Play", exact=True).click()
+        page.wait_for_function("footfall.player.moment > 2")
+        page.get_by_label("Pause").click()
+        drawn(page)
+        paused = frame.text_content()
+        page.wait_for_timeout(300)
+        assert frame.text_content() == paused
+        assert (picture_of(page, "#floor") != floor).any()
+
+        page.get_by_label("Time", exact=True).click()
+        expect(frame).to_have_text("149")
+        expect(page.locator("#present")).to_have_text(str((rows.frame == 149).sum()))
+        expect(page.locator("#time")).to_have_text("00:18.6")
+
+        page.get_by_label("Speed").select_option("120")
+        page.get_by_label("Play", exact=True).click()
+        expect(frame).to_have_text("179", timeout=3000)
+        expect(page.get_by_label("Play", exact=True)).to_be_visible()
+
+
+def test_a_person_has_one_colour_and_a_click_follows_them(scene, opened):
+    rows = positions(scene)
+    here = rows[rows.frame == 150]
+    who, xy = int(here.id[0]), here.xy[0]
+    with opened(scene) as page:
+        go_to(page, 150)
+        x, y = on_floor(page, xy)
+        page.locator("#floor").click(position={"x": x, "y": y})
+        expect(page.locator("#followed")).to_have_text(f"Person {who}")
+        drawn(page)
+        assert tuple(picture_of(page, "#floor")[round(y) + 8, round(x)]) == colour_of(who)
+        assert (picture_of(page, ".camera canvas") == colour_of(who)).all(2).sum() > 50
+
+        for _ in range(6):
+            page.get_by_label("Zoom in").click()
+        go_to(page, 155)
+        moved = rows.xy[(rows.frame == 155) & (rows.id == who)][0]
+        middle = np.array(picture_of(page, "#floor").shape[1::-1]) / 2
+        np.testing.assert_allclose(on_floor(page, moved), middle, atol=4)
+
+        page.get_by_label("Stop following").click()
+        expect(page.locator("#following")).to_be_hidden()
+        target = page.evaluate("footfall.cameras[1].targets.at(-1)")
+        page.locator(".camera canvas").nth(1).click(position={"x": target["x"], "y": target["y"]})
+        expect(page.locator("#followed")).to_have_text(f"Person {target['person']['id']}")
+
+
+def test_the_page_puts_boxes_where_the_cameras_do(scene, opened):
+    floor = np.random.default_rng(0).uniform(0, (6, 5), (200, 2))
+    with opened(scene) as page:
+        for number, feed in enumerate(load_scene(scene).feeds):
+            seen = floor[feed.sees(floor)]
+            script = f"xys => xys.map(xy => footfall.cameras[{number}].lookUp(...xy, 6))"
+            found = page.evaluate(script, seen.tolist())
+            np.testing.assert_allclose(found, figures(feed.camera, seen), atol=0.3)
+
+
+def test_footage_is_left_out_unless_asked_for(scene, opened, tmp_path):
+    with opened(scene) as page:
+        assert page.evaluate("footfall.data.reel") is None
+        assert np.median(picture_of(page, ".camera canvas")) == 0
+    text = (tmp_path / "report.html").read_text()
+    assert not any(leak in text for leak in (str(tmp_path), "camera1.mp4", "calibration/"))
+
+
+def test_footage_keeps_in_step(scene, opened):
+    pictures = np.array(list(load_scene(scene).feeds[1].read(np.arange(120, 180) / 8, (256, 160))))
+    with opened(scene, footage=True) as page:
+
+        def frame_in_the_picture():
+            page.wait_for_function("footfall.reel.shown === footfall.player.time")
+            address = page.evaluate("footfall.reel.picture.toDataURL()").partition(",")[2]
+            whole = cv2.imdecode(np.frombuffer(base64.b64decode(address), np.uint8), 1)[..., ::-1]
+            left, top, width, height = page.evaluate("footfall.reel.tiles[1]")
+            errors = (pictures - whole[top : top + height, left : left + width].astype(int)) ** 2
+            assert errors.mean((1, 2, 3)).min() < 50
+            return 120 + errors.mean((1, 2, 3)).argmin()
+
+        for frame in (120, 171, 179, 133, 132):
+            go_to(page, frame)
+            assert frame_in_the_picture() == frame
+        assert np.median(picture_of(page, ".camera canvas")) > 100
+        page.keyboard.press("Space")
+        page.wait_for_function("footfall.reel.shown > 17.2")
+        page.keyboard.press("Space")
+        drawn(page)
+        assert frame_in_the_picture() == int(page.locator("#frame").text_content())
+
+
+def test_the_keyboard_is_enough(scene, opened):
+    with opened(scene) as page:
+        press, frame = page.keyboard.press, page.locator("#frame")
+        for key, expected in (("ArrowRight", 121), ("Shift+ArrowRight", 179), ("ArrowLeft", 178)):
+            press(key)
+            expect(frame).to_have_text(str(expected))
+        press("n")
+        expect(page.locator("#following")).to_be_visible()
+        press("Escape")
+        expect(page.locator("#following")).to_be_hidden()
+
+        reached = []
+        while not reached or not reached[-1].startswith("Person"):
+            press("Tab")
+            reached.append(page.evaluate("(e = document.activeElement).ariaLabel ?? e.innerText"))
+            assert len(reached) < 40
+            if reached[-1] == "Time":
+                press("Home")
+                expect(frame).to_have_text("120")
+        assert {"Play", "Time", "Speed", "Zoom in", "Download CSV"} < set(reached)
+        press("Enter")
+        expect(page.locator("#followed")).to_have_text(reached[-1])
+
+
+def test_at_the_width_of_a_phone(scene, opened):
+    scene.write_text(scene.read_text().replace('"till"', f'"{"till" * 30}"'))
+    with opened(scene, viewport=PHONE) as page:
+        assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+        for part in ("#floor", "#play", "#scrubber", "#speed"):
+            expect(page.locator(part)).to_be_in_viewport(ratio=0.95)
+        assert page.locator("#floor").bounding_box()["width"] > 300
+        page.get_by_label("Forward a frame").click()
+        expect(page.locator("#frame")).to_have_text("121")
+
+
+def test_counts_and_their_download(scene, opened):
+    crossing = np.linspace((0.5, 2), (5.5, 2), 40).tolist()
+    with opened(scene, walking(crossing, crossing, crossing[::-1], fps=8, first=130)) as page:
+        gate, till = page.locator("#counts article").all()
+        expect(gate.locator("dd")).to_have_text(["2", "1"])
+        expect(till.locator("dd")).to_have_text(["3", "4.0 s", "1.60", "3"])
+        go_to(page, 160)
+        tallies = page.evaluate("footfall.data.marks.map(mark => footfall.floor.tally(mark))")
+        assert tallies == ["gate · 2 in · 1 out", "till · 3"]
+        with page.expect_download() as download:
+            page.get_by_text("Download CSV").click()
+        rows = list(csv.DictReader(download.value.path().read_text().splitlines()))
+        assert sum(int(row["in"] or 0) for row in rows) == 2
+
+
+def test_the_heat_map_and_the_plan_lie_where_they_should(planned, opened):
+    with opened(planned, walking([(5.5, 0.5)] * 50, fps=8, first=130)) as page:
+        places = on_floor(page, (0.4, 4.6)), on_floor(page, (5.5, 0.5)), on_floor(page, (0.4, 0.4))
+        page.get_by_label("Heat map", exact=True).check()
+        drawn(page)
+        plan, hot, bare = (picture_of(page, "#floor")[round(y), round(x)] for x, y in places)
+        assert plan[0] > 240 and plan[1] < 60
+        assert hot[0] < 180 and hot[1] < 60
+        assert bare.min() > 240
+
+
+@pytest.mark.parametrize("name", ["</script><b>", "<!--<script>", "{{ 1 }} \"'&amp;", "=1+1"])
+def test_names_stay_text(scene, opened, name):
+    text = scene.read_text()
+    for old in ("camera1", "gate", "till"):
+        text = text.replace(f'"{old}"', json.dumps(name))
+    scene.write_text(text)
+    with opened(scene) as page:
+        assert page.locator("figcaption").first.text_content() == name
+        assert page.locator("h3").all_text_contents() == [f"{name} line", f"{name} zone"]
+        assert page.locator("b").count() == 0
+
+
+def test_no_tracks_says_so(scene, opened):
+    with opened(scene, walking()) as page:
+        expect(page.get_by_text("Nobody was found")).to_be_visible()
+        go_to(page, 150)
+        page.keyboard.press("n")
+        expect(page.locator("#present")).to_have_text("0")
+
+
+def test_the_clock_shows_the_time_of_day(scene, opened):
+    start = '"camera1"\nstart = 2027-01-04T23:59:40+01:00'
+    scene.write_text(scene.read_text().replace('"camera1"', start))
+    with opened(scene) as page:
+        expect(page.locator("header p")).to_contain_text("4 Jan 2027, 23:59")
+        go_to(page, 164)
+        expect(page.locator("#time")).to_have_text("00:00:00.5")
