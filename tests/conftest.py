@@ -10,6 +10,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    """Keep the detector's boxes out of the user's cache."""
+    monkeypatch.setattr("footfall.teacher.cache.user_cache_path", lambda name: tmp_path / "cache")
+
+
 @pytest.fixture(scope="session")
 def site(tmp_path_factory):
     """A small simulated scene's file, with labels for frames 0-119 and truth for 120-179."""

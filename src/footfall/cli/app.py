@@ -21,6 +21,10 @@ Frames = Annotated[
 ]
 Rate = Annotated[float, Parameter(help="The most steps a second that the network runs on.")]
 Seed = Annotated[int, Parameter(help="The same seed gives the same model.")]
+Detector = Annotated[
+    str,
+    Parameter(help="A transformers object detector, by hub name or folder; used with no boxes."),
+]
 Device = Annotated[str, Parameter(help="cpu, cuda or cuda:N; auto takes CUDA if there is one.")]
 
 

@@ -4,7 +4,6 @@ import math
 
 import cv2
 import numpy as np
-import shapely
 
 from footfall.flownet.settings import Settings
 from footfall.scene import Scene
@@ -29,20 +28,8 @@ def neighbourhood_radius(settings: Settings, step_seconds: float) -> int:
     return math.ceil(settings.top_speed * step_seconds / settings.cell - 1e-6)
 
 
-def live_cells(scene: Scene, grid: Grid) -> np.ndarray:
-    """Mark the cells where a person may stand and would be seen."""
-    centres = grid.centres()
-    return shapely.intersects_xy(scene.tracked, *np.moveaxis(centres, -1, 0)) & scene.sees(centres)
-
-
 def border_cells(live: np.ndarray, radius: int) -> np.ndarray:
     """Mark the cells that can be reached in one step from somewhere that is not live."""
     reach = np.ones((2 * radius + 1,) * 2, np.uint8)
     inner = cv2.erode(live.view(np.uint8), reach, borderType=cv2.BORDER_CONSTANT, borderValue=(0,))
     return live & (inner == 0)
-
-
-def depth_inside(live: np.ndarray, cell: float) -> np.ndarray:
-    """Return each cell's metres from the nearest one that is not live."""
-    padded = np.pad(live, 1).view(np.uint8)
-    return cv2.distanceTransform(padded, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)[1:-1, 1:-1] * cell

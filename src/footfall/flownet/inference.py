@@ -14,7 +14,7 @@ from footfall.flownet.appearance import describe_people
 from footfall.flownet.decoding import displacement, find_peaks
 from footfall.flownet.device import mixed_precision
 from footfall.flownet.encoder import as_tensor, fold_batch_norms
-from footfall.flownet.floor import border_cells, depth_inside, floor_grid, live_cells
+from footfall.flownet.floor import border_cells, floor_grid
 from footfall.flownet.flow import Flow
 from footfall.flownet.model import Model
 from footfall.flownet.projection import project
@@ -22,7 +22,7 @@ from footfall.flownet.views import Moment, frame_views, read_moments
 from footfall.flownet.workers import Workers
 from footfall.progress import Progress
 from footfall.scene import Scene
-from footfall.scene.coverage import vagueness
+from footfall.scene.coverage import depth_inside, vagueness
 
 
 class _Frame(NamedTuple):
@@ -47,7 +47,7 @@ class _Watcher:
         fold_batch_norms(self.network)
         settings = self.network.settings
         self.grid = floor_grid(scene, settings, model.step_seconds)
-        self.live = live_cells(scene, self.grid)
+        self.live = scene.live_cells(self.grid)
         self.framings = frame_views(scene, settings)
         if not self.network.pooled:
             self.framings.sort(key=lambda framing: model.cameras.index(framing.feed.name))

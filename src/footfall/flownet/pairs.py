@@ -21,6 +21,8 @@ class Pairs:
     """Each moment's positions; none if it is not labelled."""
     pairs: np.ndarray
     """(n, 2) indices of moments, the earlier first."""
+    doubts: list[np.ndarray]
+    """Each moment's positions where someone may or may not be, which the loss leaves out."""
 
     @property
     def step_seconds(self) -> float:
@@ -34,6 +36,7 @@ class Pairs:
             self.labelled[used],
             [self.people[i] for i in used],
             pairs.reshape(-1, 2),
+            [self.doubts[i] for i in used],
         )
 
     def at_most(self, moments: int) -> "Pairs":
@@ -71,4 +74,5 @@ def choose_pairs(
         raise FootfallError(
             f"no labelled frame has another frame within {LONGEST_STEP} s after it, at this rate"
         )
-    return Pairs(timeline.time, is_labelled, people, np.array(pairs)).subset(np.arange(len(pairs)))
+    every = Pairs(timeline.time, is_labelled, people, np.array(pairs), [nobody] * len(people))
+    return every.subset(np.arange(len(pairs)))

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from footfall.flownet.augment import depth_map, random_patch
 from footfall.flownet.encoder import STRIDE
-from footfall.flownet.floor import border_cells, floor_grid, live_cells
+from footfall.flownet.floor import border_cells, floor_grid
 from footfall.flownet.losses import label_map
 from footfall.flownet.model import Model
 from footfall.flownet.projection import Projection, project
@@ -19,7 +19,9 @@ from footfall.scene import Scene
 from footfall.scene.grid import Grid
 
 _NEAR_LABEL = 0.5
-_PERSONAL_SPACE = 0.55
+_NEAR_DOUBT = 0.8
+_PERSONAL_SPACE, _SIDE_BY_SIDE, _FAR = 0.5, 1.0, 1e3
+_GUESTS_TRIED = 32
 _AROUND_A_PERSON = 0.75
 """The share of patches put where someone is. The rest learn the clutter where nobody goes."""
 
@@ -45,22 +47,29 @@ class Samples:
         self.radius = model.network.radius
         self.grid = floor_grid(scene, self.settings, model.step_seconds)
         self.fine = Grid.covering(scene.tracked.buffer(0.5).bounds, self.grid.cell / 2)
-        self.live = live_cells(scene, self.fine)
+        self.live = scene.live_cells(self.fine)
         self.inside = shapely.intersects_xy(scene.area, *np.moveaxis(self.fine.centres(), -1, 0))
         self.spots = self.fine.centres()[self.live & self.inside]
+        people = self.pairs.people
+        self.places = np.full((len(people), max(1, *map(len, people))), np.nan, np.complex128)
+        for places, there in zip(self.places, people, strict=True):
+            places[: len(there)] = there @ (1, 1j)
 
     def draw(self, index: int, rng: np.random.Generator) -> Sample:
         settings, pair, device = self.settings, self.pairs.pairs[index], self.store.device
-        guests = self._guests(pair, rng)
+        guests, meetings = self._guests(pair, rng)
         present = self.store.present[:, pair]
         shown = [self._show(camera, pair, guests, rng) for camera in range(len(present))]
-        people = [self.pairs.people[moment] for moment in pair]
-        for side, guest in enumerate(guests):
-            people[side] = np.concatenate([people[side], self.pairs.people[guest]])
+        moments = np.append(pair, guests).reshape(-1, 2).T
+        people, doubts = (
+            [np.concatenate([places[moment] for moment in side]) for side in moments]
+            for places in (self.pairs.people, self.pairs.doubts)
+        )
 
         grid, heights = self.grid, np.array(settings.heights)
         if settings.crop:
-            crowd = people[0] if len(people[0]) and rng.random() < _AROUND_A_PERSON else self.spots
+            crowd = meetings if len(meetings) else people[0]
+            crowd = crowd if len(crowd) and rng.random() < _AROUND_A_PERSON else self.spots
             grid = random_patch(
                 grid, rng.choice(crowd), settings.crop, rng, turned=settings.augment
             )
@@ -77,37 +86,38 @@ class Samples:
         for projection, there in zip(projections, present, strict=True):
             seen[:, projection.cells.cpu().numpy()] |= there[:, None]
         labels = np.stack([label_map(side, grid, settings.label_spread) for side in people])
-        # Outside the area a label says where someone is, but not that nobody else is there.
-        near = np.stack([label_map(side, grid, _NEAR_LABEL) for side in people]) > np.exp(-0.5)
-        known = (
-            (inside | near)
-            & live
-            & seen.reshape(near.shape)
-            & self.pairs.labelled[pair, None, None]
+        near, doubtful = (
+            np.stack([label_map(side, grid, reach) for side in places]) > np.exp(-0.5)
+            for places, reach in ((people, _NEAR_LABEL), (doubts, _NEAR_DOUBT))
         )
+        # Outside the area a label says where someone is, but not that nobody else is there.
+        known = (near | inside & ~doubtful) & live & seen.reshape(near.shape)
+        known &= self.pairs.labelled[pair, None, None]
         inputs = [values.to(device).permute(0, 3, 1, 2) for _, values in shown]
         return Sample(
             inputs, projections, present, grid, labels, known, live, border_cells(live, self.radius)
         )
 
-    def _guests(self, pair: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Sometimes return the two moments of another pair whose people fit in among this one's."""
-        people, none = self.pairs.people, pair[:0]
+    def _guests(self, pair: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Sometimes return another pair whose people fit in among this one's, and where they meet.
+
+        Footage has few people side by side, which is where they are hardest to count. So of the
+        pairs that are tried, the one that comes closest is taken.
+        """
+        nobody = pair[:0], np.empty((0, 2))
         if not self.settings.augment or rng.random() >= self.settings.crowding:
-            return none
-        for other in rng.choice(self.pairs.pairs, 12):
-            other = other[:: rng.choice([-1, 1])]
-            gaps = (
-                people[own][:, None] - people[guest] for own, guest in zip(pair, other, strict=True)
-            )
-            apart = all((np.linalg.norm(gap, axis=2) > _PERSONAL_SPACE).all() for gap in gaps)
-            if (
-                apart
-                and self.pairs.labelled[[pair, other]].all()
-                and self.store.present[:, other].all()
-            ):
-                return other
-        return none
+            return nobody
+        others = rng.permuted(rng.choice(self.pairs.pairs, _GUESTS_TRIED), axis=1)
+        hosts, guests = self.places[pair], self.places[others]
+        apart = np.nan_to_num(np.abs(guests[..., None] - hosts[:, None]), nan=_FAR)
+        nearest = apart.min((1, 2, 3))
+        usable = (nearest > _PERSONAL_SPACE) & self.pairs.labelled[pair].all()
+        usable &= self.pairs.labelled[others].all(1) & self.store.present[:, others].all((0, 2))
+        if not usable.any():
+            return nobody
+        best = np.flatnonzero(usable)[np.argmin(nearest[usable])]
+        met = hosts[0, apart[best, 0].min(0) < _SIDE_BY_SIDE]
+        return others[best], np.column_stack([met.real, met.imag])
 
     def _show(
         self, camera: int, pair: np.ndarray, guests: np.ndarray, rng: np.random.Generator

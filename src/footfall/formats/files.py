@@ -1,6 +1,7 @@
 """Text in, and output that appears whole or not at all."""
 
 import os
+import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -12,6 +13,11 @@ from footfall.errors import FileError, blaming
 def read_text(path: Path) -> str:
     with blaming(path):
         return path.read_text(encoding="utf-8-sig")
+
+
+def file_name(text: str) -> str:
+    """Return a user's name for something in a form that is safe as part of a file's name."""
+    return re.sub(r"[^\w-]+", "_", text)[:60]
 
 
 @contextmanager

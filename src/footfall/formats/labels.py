@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from footfall.formats.table import numbers, read_table, whole_numbers
+from footfall.tracks import Positions
 
 
 def read_labels(path: Path) -> dict[int, np.ndarray]:
@@ -19,3 +20,10 @@ def read_labels(path: Path) -> dict[int, np.ndarray]:
     for (frame,), rows in people.unique().sort("frame", "x", "y").group_by("frame"):
         labels[frame] = rows.select("x", "y").to_numpy(order="c")
     return labels
+
+
+def positions_table(people: Positions, frames: np.ndarray) -> pl.DataFrame:
+    """Return frame, id, x and y, with an empty row for each of `frames` that has nobody."""
+    x, y = people.xy.T
+    table = pl.DataFrame({"frame": people.frame, "id": people.id, "x": x, "y": y})
+    return pl.DataFrame({"frame": frames}).join(table, "frame", "left").sort("frame", "x", "y")

@@ -61,7 +61,7 @@ class _Table(BaseModel):
 
 class CameraTable(_Table):
     name: Text
-    calibration: Annotated[list[Any], BeforeValidator(_listed), Field(min_length=1)]
+    calibration: Annotated[list[Any], BeforeValidator(_listed)] = []
     source: Annotated[list[Text], BeforeValidator(_listed)] = []
     boxes: Text | None = None
     boxes_size: tuple[PositiveInt, PositiveInt] | None = None
@@ -102,10 +102,16 @@ class SceneFile(_Table):
     area: Polygon | None = None
     obstacles: list[Polygon] = []
     labels: Text | None = None
+    keep_still: bool = False
     plan: Plan | None = None
     camera: Annotated[list[CameraTable], BeforeValidator(_listed), Field(min_length=1)]
     zone: list[Zone] = []
     line: list[Line] = []
+
+    @property
+    def start(self) -> datetime | None:
+        """The wall-clock time at time 0."""
+        return next((camera.start for camera in self.camera if camera.start), None)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

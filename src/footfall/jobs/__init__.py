@@ -5,6 +5,6 @@ from importlib.util import find_spec
 from footfall.errors import FootfallError
 
 
-def require_vision() -> None:
-    if not all(map(find_spec, ("torch", "safetensors", "huggingface_hub"))):
+def require_vision(*more: str) -> None:
+    if not all(map(find_spec, ("torch", "safetensors", "huggingface_hub", *more))):
         raise FootfallError('this needs the vision extra: run pip install ".[vision]" in footfall')

@@ -47,7 +47,8 @@ def learn_looks(detections: Detections, stretches: Paths, rate: float) -> Looks:
     within += (_SHRINKAGE * within.diagonal().mean() + 1e-6) * np.eye(len(within))
     sizes = [weight[stretch].sum() for stretch in stretches]
     whitening = np.linalg.inv(np.linalg.cholesky(within)).T
-    spread, axes = np.linalg.eigh(np.cov(means @ whitening, rowvar=False, aweights=sizes, ddof=0))
+    between = np.cov(means @ whitening, rowvar=False, aweights=sizes, ddof=0)
+    spread, axes = np.linalg.eigh(np.atleast_2d(between))
     telling = spread > _LEAST_SPREAD
     traits = (vectors - np.average(means, 0, sizes)) @ whitening @ axes[:, telling]
     fresh = min(rate * np.median(np.diff(detections.times)), 1)

@@ -19,8 +19,9 @@ _LINK_REWARD = 1.0
 _LEAST_FLOW_ERROR = 0.035
 _LOST = 0.5
 """Seconds unseen after which a track may have picked up someone else."""
+_BREAK = 2.0
 _AT_THE_END = 0.3
-"""Seconds from either end of the footage in which a track may start or stop anywhere."""
+"""Seconds from an end of the footage, or a break, in which a track may start or stop anywhere."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Stitch:
     """The score at which a detection is worth nothing by itself."""
     border_entry: float = 4.0
     inner_entry: float = 8.0
+    walking_out: float = 2.0
+    lookahead: float = 0.6
     border: float = 2.0
     """Metres from the edge of the visible floor over which an entry gets dearer."""
     short_gap: float = 2.0
@@ -53,9 +56,11 @@ class Stitch:
 
         def best_paths(known: Evidence) -> Paths:
             link = flow_costs(tail, head, known, self.velocity_error)
-            return solve(node, seen.entry, seen.exit, tail, head, link).paths
+            return solve(node, known.entry, known.exit, tail, head, link).paths
 
-        paths = best_paths(_with_walked_velocities(seen, best_paths(seen)))
+        paths = best_paths(seen)
+        seen = self._with_comings_and_goings(seen, detections.inside, paths)
+        paths = best_paths(_with_walked_velocities(seen, paths))
         if paths:
             paths = self._trades(detections, seen, paths, tail, head)
         return [  # Trades can leave stubs that no longer pay for their own entry.
@@ -67,6 +72,7 @@ class Stitch:
     def _evidence(self, detections: Detections) -> Evidence:
         depth, time = np.clip(detections.inside / self.border, 0, 1), detections.time
         dearer = (self.inner_entry - self.border_entry) * depth
+        since, until = (seconds[detections.step] for seconds in _into_its_stretch(detections.times))
         return Evidence(
             time=time,
             following=np.append(detections.times[1:], np.inf)[detections.step],
@@ -74,12 +80,29 @@ class Stitch:
             variance=noise(detections, self.gait),
             ahead=as_complex(detections.ahead),
             behind=as_complex(detections.behind),
-            entry=self.border_entry + dearer * (time > detections.times[0] + _AT_THE_END),
-            exit=self.border_entry + dearer * (time < detections.times[-1] - _AT_THE_END),
+            entry=self.border_entry + dearer * (since > _AT_THE_END),
+            exit=self.border_entry + dearer * (until > _AT_THE_END),
             depth=depth.astype(float),
             gait=self.gait,
             prices=self.prices,
         )
+
+    def _with_comings_and_goings(
+        self, seen: Evidence, inside: np.ndarray, paths: Paths
+    ) -> Evidence:
+        """Make it cheap to leave for someone who is walking out, and to enter likewise."""
+        before, after = neighbours(paths, len(inside))
+        _, inwards = smooth_along(
+            before, after, seen.time, inside.astype(complex), seen.variance, seen.gait
+        )
+        stride = inwards.real * (self.lookahead + np.minimum(seen.following - seen.time, 1))
+        entry, exit = (
+            np.minimum(
+                cost, np.interp(inside + moved, (0, 1), (self.walking_out, self.inner_entry))
+            )
+            for cost, moved in ((seen.entry, -stride), (seen.exit, stride))
+        )
+        return seen._replace(entry=entry, exit=exit)
 
     def _trades(
         self,
@@ -131,6 +154,14 @@ class Stitch:
         doubtful[tail[close & (after[tail] != head)]] = True
         cuts = (np.flatnonzero(doubtful[path[:-1]]) + 1 for path in paths)
         return [part for path, at in zip(paths, cuts, strict=True) for part in np.split(path, at)]
+
+
+def _into_its_stretch(times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each step's seconds since the footage last broke off, and until it next does."""
+    gaps = np.diff(times, prepend=-np.inf, append=np.inf)
+    breaks = gaps > max(_BREAK, 3 * np.median(gaps[1:-1]) if len(times) > 1 else 0)
+    stretch = np.cumsum(breaks[:-1]) - 1
+    return times - times[breaks[:-1]][stretch], times[breaks[1:]][stretch] - times
 
 
 def _is_lost(seen: Evidence, after: np.ndarray) -> np.ndarray:

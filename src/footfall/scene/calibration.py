@@ -1,6 +1,7 @@
 """From the parts of a calibration, as files give them, to a camera in metres."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import cv2
@@ -21,6 +22,58 @@ _MODELS: dict[str, Model] = {
 }
 
 
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """A camera's calibration as the scene gives it."""
+
+    parts: Mapping[str, Any]
+    size: Size
+    units: str | None
+
+    def camera(self, size: Size) -> Camera:
+        """Return the camera for pictures of `size`."""
+        return build_camera(self.parts, self.size, self.units).resized(size)
+
+    def rereadings(self) -> Iterator[tuple[str, "Calibration"]]:
+        """Yield what each common mistake would be, and the calibration with it put right."""
+        parts = dict(self.parts)
+        for units in METRES:
+            if units != (self.units or _usual_units(_lens(parts))):
+                yield f'wrong units: set units = "{units}"', replace(self, units=units)
+        if "t" in parts:
+            rotation, shift = _rotation(parts), _array(parts, "t", 3)
+            parts.pop("rvec", None)
+            changes: dict[str, dict[str, np.ndarray]] = {
+                "a transposed rotation: transpose R, or negate rvec": {"R": rotation.T},
+                "an inverted pose: R and t must take the world to the camera": {
+                    "R": rotation.T,
+                    "t": -rotation.T @ shift,
+                },
+                "an inverted pose: t is the camera's position, and must be -R times it": {
+                    "R": rotation,
+                    "t": -rotation @ shift,
+                },
+            }
+        else:
+            homography = _array(parts, "H", 9).reshape(3, 3)
+            changes = {
+                "a transposed homography: transpose H": {"H": homography.T},
+                "an inverted homography: H must take the floor to pixels": {
+                    "H": np.linalg.inv(homography)
+                },
+            }
+        for mistake, change in changes.items():
+            yield mistake, replace(self, parts=parts | change)
+
+
+def implied_size(parts: Mapping[str, Any], least: np.ndarray) -> Size:
+    """Return a size of at least `least`, with the principal point in the middle if it can be."""
+    if "K" not in parts:
+        raise FootfallError("the image size is not known; give the camera a size = [width, height]")
+    width, height = np.maximum(2 * _intrinsics(parts)[:2, 2] + 1, least)
+    return round(width), round(height)
+
+
 def stated_size(parts: Mapping[str, Any]) -> Size | None:
     """Return the image size that a calibration says it was made for."""
     if "size" in parts:
@@ -37,7 +90,7 @@ def stated_size(parts: Mapping[str, Any]) -> Size | None:
 def build_camera(parts: Mapping[str, Any], size: Size, units: str | None = None) -> Camera:
     """Make a camera from `K`, `R` or `rvec`, `t`, `dist` and `model`, or from `H`."""
     lens = _lens(parts)
-    metres = METRES[units or ("mm" if lens.model == "tsai" else "m")]
+    metres = METRES[units or _usual_units(lens)]
     if "H" in parts and "t" not in parts:
         if "K" not in parts and (any(lens.dist) or lens.model != "pinhole"):
             raise FootfallError("a homography with lens distortion needs K")
@@ -48,6 +101,10 @@ def build_camera(parts: Mapping[str, Any], size: Size, units: str | None = None)
         intrinsics = _intrinsics(parts)
         pose = np.column_stack([_rotation(parts), _array(parts, "t", 3) * metres])
     return Camera(intrinsics, _upright(pose, intrinsics, size), size, lens)
+
+
+def _usual_units(lens: Lens) -> str:
+    return "mm" if lens.model == "tsai" else "m"
 
 
 def _array(parts: Mapping[str, Any], name: str, *counts: int) -> np.ndarray:

@@ -87,6 +87,8 @@ def nearest(times: np.ndarray, wanted: np.ndarray) -> np.ndarray:
 
 def pictures_at(times: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """Return the position of a camera's picture for each moment, or -1 if none is near enough."""
+    if not len(times):
+        return np.full(len(wanted), -1)
     period = np.median(np.diff(times)) if len(times) > 1 else 0
     tolerance = np.clip(0.55 * period, 0.06, 0.25)
     closest = nearest(times, wanted)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 import shapely
 
@@ -10,6 +11,7 @@ from footfall.scene.feed import Feed
 from footfall.scene.grid import Grid
 
 _REACH = 60.0
+_WIDEST_GAP = 2.0
 _CELL = 0.5
 _SMALLEST_PERSON = 30.0
 _WORST_METRES_A_PIXEL = 0.25
@@ -52,3 +54,15 @@ def vagueness(feeds: Sequence[Feed], floor: np.ndarray, clarity: np.ndarray) -> 
         pixels, weight = feed.camera.jacobian(floor), (0.15 + 0.85 * plain) * feed.sees(floor)
         information += pixels.mT @ pixels * weight[:, None, None]
     return 1 / np.linalg.eigvalsh(information)[:, 0]
+
+
+def depth_inside(live: np.ndarray, cell: float) -> np.ndarray:
+    """Return each cell's metres from where someone could leave.
+
+    A narrow gap between two views, or an obstacle, hides people but is no way out.
+    """
+    reach = round(_WIDEST_GAP / 2 / cell)
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * reach + 1,) * 2)
+    closed = cv2.morphologyEx(np.pad(live, reach + 1).view(np.uint8), cv2.MORPH_CLOSE, disc)
+    padded = np.pad(closed[reach + 1 : -reach - 1, reach + 1 : -reach - 1], 1)
+    return cv2.distanceTransform(padded, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)[1:-1, 1:-1] * cell

@@ -1,4 +1,4 @@
-"""One camera of a scene with its footage, on the scene's clock."""
+"""One camera of a scene with its footage or its boxes, on the scene's clock."""
 
 import logging
 from collections.abc import Iterator
@@ -11,8 +11,10 @@ import shapely
 
 from footfall.errors import FileError, FootfallError
 from footfall.formats.calibration import read_calibration, standard_name
-from footfall.formats.scene_file import CameraTable
-from footfall.scene.calibration import build_camera, stated_size
+from footfall.formats.scene_file import CameraTable, SceneFile
+from footfall.formats.view_boxes import BoxFile, read_view_boxes
+from footfall.scene.boxes import ViewBoxes, frame_stride, looked_at
+from footfall.scene.calibration import Calibration, implied_size, stated_size
 from footfall.scene.camera import Camera, Size
 from footfall.scene.clock import pictures_at
 from footfall.scene.footage import Footage, open_footage
@@ -27,11 +29,15 @@ BODY_HEIGHTS = np.array([0.1, 0.9])
 class Feed:
     name: str
     camera: Camera
-    """In the footage's pixels."""
-    footage: Footage
+    """In the footage's pixels; with no footage, in the boxes'."""
+    calibration: Calibration
+    footage: Footage | None
+    boxes: ViewBoxes | None
+    numbers: np.ndarray
+    """Each frame's number, increasing."""
     times: np.ndarray
     ignore: shapely.Geometry
-    calibration_files: list[Path]
+    files: list[Path]
 
     def sees(self, floor: np.ndarray) -> np.ndarray:
         """Say whether a person at each (..., 2) floor point is in the picture."""
@@ -40,6 +46,9 @@ class Feed:
 
     def read(self, times: np.ndarray, size: Size) -> Iterator[np.ndarray | None]:
         """Yield the RGB picture at each of the increasing times; None where the camera has none."""
+        if self.footage is None:
+            yield from [None] * len(times)
+            return
         positions = pictures_at(self.times, times)
         pictures = self.footage.read(np.unique(positions[positions >= 0]), size)
         held, picture = -1, None
@@ -49,24 +58,68 @@ class Feed:
             yield picture if position >= 0 else None
 
 
-def open_feed(table: CameraTable, scene: Path, fps: float | None, delay: float) -> Feed:
-    """Open a camera's files. Its first frame is `delay` seconds into the scene's clock."""
-    if not table.source:
-        raise FileError(
-            scene, f"camera {table.name!r} has no source; boxes alone cannot be tracked"
-        )
-    footage = open_footage(table.source, scene.parent)
-    times = footage.numbers / fps if fps else footage.timestamps
-    if times is None:
-        raise FileError(scene, f"camera {table.name!r} has no timestamps; give the scene an fps")
-    if fps and footage.timestamps is not None and len(gaps := np.diff(footage.timestamps)):
-        drift = np.abs(footage.timestamps / gaps.mean() - footage.numbers).max() / fps
+def open_feeds(file: SceneFile, scene: Path, with_boxes: bool) -> list[Feed]:
+    """Open each camera's files; the boxes of one that has footage, only `with_boxes`."""
+    found = [
+        read_view_boxes(scene.parent / table.boxes)
+        if table.boxes and (with_boxes or not table.source)
+        else None
+        for table in file.camera
+    ]
+    feeds = []
+    for table, boxes in zip(file.camera, found, strict=True):
+        fps = table.fps or file.fps
+        footage = open_footage(table.source, scene.parent) if table.source else None
+        if footage is not None:
+            numbers = footage.numbers
+        else:
+            assert boxes is not None and table.boxes
+            # A camera that saw few people has too few gaps to show the step by itself.
+            alike = [
+                theirs.frame
+                for other, theirs in zip(file.camera, found, strict=True)
+                if theirs and not other.source and (other.fps or file.fps) == fps
+            ]
+            seen = boxes.frame if len(boxes.frame) else np.append(np.concatenate(alike), 0)[:1]
+            numbers = looked_at(scene.parent / table.boxes, seen, frame_stride(alike))
+        delay = (table.start - file.start).total_seconds() if table.start and file.start else 0.0
+        times = _seconds(table, scene, footage, numbers, fps) + delay + table.offset
+        feeds.append(_feed(table, scene, footage, boxes, numbers, times))
+    return feeds
+
+
+def _seconds(
+    table: CameraTable, scene: Path, footage: Footage | None, numbers: np.ndarray, fps: float | None
+) -> np.ndarray:
+    if footage is None or footage.timestamps is None:
+        if fps is None:
+            raise FileError(
+                scene, f"camera {table.name!r} has no timestamps; give the scene an fps"
+            )
+        return numbers / fps
+    if fps is None:
+        return footage.timestamps
+    if len(gaps := np.diff(footage.timestamps)):
+        drift = np.abs(footage.timestamps / gaps.mean() - numbers).max() / fps
         if drift > _TOLERATED_DRIFT:
             logger.warning(
                 "%s: its timestamps are uneven, so fps may put it %.1f s out of step; "
                 "leave fps out to use them",
                 *(footage.files[0], drift),
             )
+    return numbers / fps
+
+
+def _feed(
+    table: CameraTable,
+    scene: Path,
+    footage: Footage | None,
+    boxes: BoxFile | None,
+    numbers: np.ndarray,
+    times: np.ndarray,
+) -> Feed:
+    if not table.calibration:
+        raise FileError(scene, f"camera {table.name!r} has no calibration; run footfall calibrate")
     files = [scene.parent / part for part in table.calibration if isinstance(part, str)]
     parts: dict[str, Any] = {}
     for file in files:
@@ -77,10 +130,48 @@ def open_feed(table: CameraTable, scene: Path, fps: float | None, delay: float) 
                 if (name := standard_name(key)) is None:
                     raise FootfallError(f"unknown key {key!r}")
                 parts[name] = value
-        size = table.size or stated_size(parts) or footage.size
-        camera = build_camera(parts, size, table.units).resized(footage.size)
+        shown = footage.size if footage else table.boxes_size
+        size = table.size or stated_size(parts) or shown
+        if size is None:
+            assert boxes is not None
+            size = implied_size(parts, boxes.edges[:, 2:].max(0, initial=1))
+        calibration = Calibration(parts, size, table.units)
+        camera = calibration.camera(shown or size)
     except FootfallError as error:
         culprit = files[0] if len(table.calibration) == len(files) == 1 else scene
         raise FileError(culprit, f"calibration of camera {table.name!r}: {error}") from None
     ignore = shapely.union_all([shapely.Polygon(corners) for corners in table.ignore])
-    return Feed(table.name, camera, footage, times + delay + table.offset, ignore, files)
+    placed = None
+    if table.boxes:
+        files.append(scene.parent / table.boxes)
+    if boxes is not None:
+        scale = np.tile(np.divide(camera.size, table.boxes_size or camera.size), 2)
+        boxes = boxes._replace(edges=boxes.edges * scale)
+        placed = _on_the_clock(files[-1], boxes, numbers, times, footage is not None)
+    files += footage.files if footage else []
+    return Feed(table.name, camera, calibration, footage, placed, numbers, times, ignore, files)
+
+
+def _on_the_clock(
+    path: Path, boxes: BoxFile, numbers: np.ndarray, times: np.ndarray, has_footage: bool
+) -> ViewBoxes:
+    if boxes.counts_pictures and has_footage:
+        position = boxes.frame - 1
+        known = (position >= 0) & (position < len(numbers))
+    else:
+        position, known = np.searchsorted(numbers, boxes.frame), np.isin(boxes.frame, numbers)
+    if not known.all():
+        lacking = np.unique(boxes.frame[~known])
+        cause = f"has frames that the footage lacks: {len(lacking)}, from frame {lacking[0]}"
+        if not known.any():
+            raise FileError(path, cause)
+        logger.warning("%s: %s; they are not used", path, cause)
+    # Sorted in full, so that the order of the rows cannot change the result.
+    order = np.lexsort((*boxes.edges.T, -boxes.score, position))
+    order = order[known[order]]
+    # A detector may have run on every n-th picture, or on a part of the footage.
+    looks = np.arange(len(numbers))
+    if has_footage or not len(order):
+        looks = looked_at(path, position[order])
+    look = np.searchsorted(looks, position[order])
+    return ViewBoxes(times[looks], look, boxes.edges[order], boxes.score[order])

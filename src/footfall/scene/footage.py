@@ -46,18 +46,24 @@ def _expand(source: str, folder: Path) -> list[Path]:
     if path.is_file():
         return [path]
     if path.is_dir():
-        with blaming(path):
-            files = [file for file in path.iterdir() if file.suffix.lower() in _IMAGE_SUFFIXES]
-        files = [file for file in files if not file.name.startswith(".") and _digits(file.stem)]
-        if not files:
+        if not (files := numbered_images(path)):
             raise FileError(path, "holds no numbered images; for videos, use a glob such as *.mp4")
         return files
     matches = glob.glob(str(Path(source).expanduser()), root_dir=folder)  # noqa: PTH207
     if not matches:
         raise FileError(path, "No such file or directory")
-    # Numbers sort by value, so that part10 comes after part9.
-    matches.sort(key=lambda name: re.sub(r"\d+", lambda number: number[0].zfill(24), name))
-    return [folder / match for match in matches]
+    return [folder / match for match in sorted(matches, key=by_number)]
+
+
+def numbered_images(folder: Path) -> list[Path]:
+    with blaming(folder):
+        files = [file for file in folder.iterdir() if file.suffix.lower() in _IMAGE_SUFFIXES]
+    return [file for file in files if not file.name.startswith(".") and _digits(file.stem)]
+
+
+def by_number(name: str) -> str:
+    """A key that sorts numbers by value, so that part10 comes after part9."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(24), name)
 
 
 def _digits(name: str) -> list[str]:
@@ -68,24 +74,24 @@ class Images:
     """Image files, each numbered by the last number in its name."""
 
     def __init__(self, files: Sequence[Path]) -> None:
-        by_number: dict[int, Path] = {}
+        numbered: dict[int, Path] = {}
         for file in sorted(files):
             digits = _digits(file.stem)
             if not digits or int(digits[-1]) > 2**53:
                 raise FileError(file, "has no frame number at the end of its name")
-            if (other := by_number.setdefault(int(digits[-1]), file)) != file:
+            if (other := numbered.setdefault(int(digits[-1]), file)) != file:
                 raise FileError(file, f"has the same frame number as {other.name}")
-        self.numbers = np.array(sorted(by_number))
-        self.files = [by_number[number] for number in self.numbers]
+        self.numbers = np.array(sorted(numbered))
+        self.files = [numbered[number] for number in self.numbers]
         self.timestamps: np.ndarray | None = None
-        first = next((image for image in map(_decode, self.files) if image is not None), None)
+        first = next((image for image in map(decode_image, self.files) if image is not None), None)
         if first is None:
             raise FileError(self.files[0], "is not a readable image")
         self.size: Size = (first.shape[1], first.shape[0])
 
     def read(self, positions: np.ndarray, size: Size) -> Iterator[np.ndarray | None]:
         for position in positions:
-            image = _decode(self.files[position])
+            image = decode_image(self.files[position])
             if image is None:
                 logger.warning("%s: skipped, as it is not a readable image", self.files[position])
                 yield None
@@ -93,7 +99,7 @@ class Images:
                 yield cv2.resize(image, size, interpolation=cv2.INTER_AREA)[..., ::-1]
 
 
-def _decode(file: Path) -> np.ndarray | None:
+def decode_image(file: Path) -> np.ndarray | None:
     with blaming(file):
         content = np.fromfile(file, np.uint8)
     return cv2.imdecode(content, cv2.IMREAD_COLOR) if len(content) else None

@@ -38,16 +38,21 @@ class Lens:
 
     def unbend(self, points: np.ndarray) -> np.ndarray:
         """Return unit rays for (..., 2) image-plane points; NaN where the model does not reach."""
-        angles = np.linspace(0, self._widest_angle * (1 - 1e-9), 8192)
-        radii, aim = self._radius(angles), points
+        (radii, angles), aim = self._table, points
         # Only the radial part can be looked up. The rest is small, and is taken out by iterating.
         for _ in range(8 if self._is_tangential else 1):
             radius = np.hypot(aim[..., :1], aim[..., 1:])
             angle = np.interp(radius, radii, angles, right=np.nan)
             sideways = aim * np.sin(angle) / np.maximum(radius, 1e-12)
             rays = np.concatenate([sideways, np.cos(angle)], -1)
-            aim = aim + points - self.bend(rays)[0]
+            if self._is_tangential:
+                aim = aim + points - self.bend(rays)[0]
         return rays
+
+    @cached_property
+    def _table(self) -> tuple[np.ndarray, np.ndarray]:
+        angles = np.linspace(0, self._widest_angle * (1 - 1e-9), 8192)
+        return self._radius(angles), angles
 
     @cached_property
     def _is_tangential(self) -> bool:

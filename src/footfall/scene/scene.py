@@ -12,16 +12,16 @@ import shapely
 
 from footfall.errors import FileError, FootfallError, blaming
 from footfall.formats.scene_file import SceneFile, read_scene_file
-from footfall.scene.camera import PERSON_HEIGHT
 from footfall.scene.clock import Timeline, build_timeline
-from footfall.scene.coverage import points_within, well_seen_floor
-from footfall.scene.feed import Feed, open_feed
+from footfall.scene.coverage import well_seen_floor
+from footfall.scene.feed import Feed, open_feeds
+from footfall.scene.grid import Grid
+from footfall.scene.placement import placement_fault
 
 logger = logging.getLogger(__name__)
 MARGIN = 2.0
 """Metres beyond the area in which people are tracked, so that a short exit costs no identity."""
 LONGEST_SIDE = 250.0
-_TINIEST_PERSON = 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,43 +51,66 @@ class Scene:
     def files(self) -> list[Path]:
         """Every file that the scene reads."""
         files = [self.path, *([self.labels] if self.labels else [])]
-        files += [self.path.parent / table.boxes for table in self.file.camera if table.boxes]
-        return files + [
-            f for feed in self.feeds for f in feed.calibration_files + feed.footage.files
-        ]
+        files += [self.path.parent / self.file.plan.image] if self.file.plan else []
+        return files + [file for feed in self.feeds for file in feed.files]
 
     def sees(self, floor: np.ndarray) -> np.ndarray:
         """Say whether any camera sees a person at each (..., 2) floor point."""
         return np.any([feed.sees(floor) for feed in self.feeds], axis=0)
+
+    def live_cells(self, grid: Grid) -> np.ndarray:
+        """Mark the cells where a person may stand and would be seen."""
+        centres = grid.centres()
+        return shapely.intersects_xy(self.tracked, *np.moveaxis(centres, -1, 0)) & self.sees(
+            centres
+        )
+
+    def require_footage(self) -> None:
+        for feed in self.feeds:
+            if feed.footage is None:
+                raise FileError(
+                    self.path, f"camera {feed.name!r} has no source, which a model needs; "
+                    "give every camera a source, or give them all boxes and track with no model",
+                )  # fmt: skip
 
     def during(self, frames: slice | None) -> Timeline:
         with blaming(self.path, FootfallError):
             return self.timeline.between(frames or slice(None))
 
 
-def load_scene(path: Path | str, *, sources: Mapping[str, Path | str] | None = None) -> Scene:
-    """Read a scene file, open what it names and check that it can be right.
+def load_scene(
+    path: Path | str,
+    *,
+    sources: Mapping[str, Path | str] | None = None,
+    with_boxes: bool = False,
+    strict: bool = True,
+) -> Scene:
+    """Read a scene file, open what it names and, if `strict`, check that its cameras can be right.
 
-    `sources` replaces the footage of the cameras that it names.
+    `sources` replaces the footage of the cameras that it names. The boxes of a camera that has
+    footage are read only `with_boxes`.
     """
     path = Path(path)
     file = _with_sources(read_scene_file(path), path, sources or {})
-    start = next((table.start for table in file.camera if table.start), None)
-    feeds = []
-    for table in file.camera:
-        delay = (table.start - start).total_seconds() if table.start and start else 0.0
-        feeds.append(open_feed(table, path, table.fps or file.fps, delay))
-    area = shapely.Polygon(file.area) if file.area else well_seen_floor(feeds)
-    _check_area(path, area, feeds)
+    feeds = open_feeds(file, path, with_boxes)
+    given = shapely.Polygon(file.area) if file.area else None
+    if given is not None:
+        _check_area(path, given)
+    for feed in feeds if strict else ():
+        if fault := placement_fault(feed, given):
+            raise FileError(path, f"camera {feed.name!r} {fault}")
+    area = given or well_seen_floor(feeds)
+    if strict:
+        _check_area(path, area)
     for feed in feeds[1:]:
         if feed.times[0] > feeds[0].times[-1] + 1 or feed.times[-1] < feeds[0].times[0] - 1:
             logger.warning(
                 "%s: camera %r shares no time with %r; check their start, offset and frame numbers",
                 *(path, feed.name, feeds[0].name),
             )
-    numbers, fps = feeds[0].footage.numbers, file.camera[0].fps or file.fps
-    timeline = build_timeline(numbers, [feed.times for feed in feeds], fps)
-    return Scene(path, file, feeds, area, timeline, start)
+    fps = file.camera[0].fps or file.fps
+    timeline = build_timeline(feeds[0].numbers, [feed.times for feed in feeds], fps)
+    return Scene(path, file, feeds, area, timeline, file.start)
 
 
 def load_area(path: Path | str) -> shapely.Geometry:
@@ -116,7 +139,7 @@ def _with_sources(file: SceneFile, path: Path, sources: Mapping[str, Path | str]
     return file.model_copy(update={"camera": tables})
 
 
-def _check_area(path: Path, area: shapely.Geometry, feeds: list[Feed]) -> None:
+def _check_area(path: Path, area: shapely.Geometry) -> None:
     if area.is_empty:
         raise FileError(path, "no camera sees the floor well; check the calibration and its units")
     side = np.ptp(np.reshape(area.bounds, (2, 2)), axis=0).max()
@@ -125,13 +148,3 @@ def _check_area(path: Path, area: shapely.Geometry, feeds: list[Feed]) -> None:
             path, f"the area is {side:.0f} m across, and the limit is {LONGEST_SIDE:.0f}; "
             "is it in metres?",
         )  # fmt: skip
-    floor = points_within(area)
-    for feed in feeds:
-        seen = floor[feed.sees(floor)]
-        if not len(seen):
-            cause = "cannot see the area"
-        elif feed.camera.resolution(seen)[0].max() * PERSON_HEIGHT < _TINIEST_PERSON:
-            cause = "cannot see the area, as a person in it would be a few pixels tall"
-        else:
-            continue
-        raise FileError(path, f"camera {feed.name!r} {cause}; check its calibration and units")

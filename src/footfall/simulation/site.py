@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from footfall.formats.files import replacing
+from footfall.formats.labels import positions_table
 from footfall.formats.video import write_video
 from footfall.progress import Progress, silent
 from footfall.scene.calibration import build_camera
@@ -52,10 +53,7 @@ def simulate(
     _write(folder / "scene.toml", scene + "".join(_CAMERA.format(name=name) for name in names))
 
     crowd = walk(floor, people, frames, fps, rng)
-    table = pl.DataFrame(
-        {"frame": crowd.frame, "id": crowd.id, "x": crowd.xy[:, 0], "y": crowd.xy[:, 1]}
-    )
-    table = pl.DataFrame({"frame": range(frames)}).join(table, "frame", "left").sort("frame", "x")
+    table = positions_table(crowd, np.arange(frames))
     early = pl.col("frame") < labelled
     _write(folder / "labels.csv", table.filter(early).drop("id").write_csv(float_precision=3))
     _write(folder / "truth.csv", table.filter(~early).write_csv(float_precision=3))
@@ -79,7 +77,12 @@ def _calibration(
     place = middle + np.array(
         [reach * np.cos(bearing), reach * np.sin(bearing), rng.uniform(3, 4.5)]
     )
-    forward = (middle - place) / np.linalg.norm(middle - place)
+    return mounted(place, middle, size)
+
+
+def mounted(place: np.ndarray, target: np.ndarray, size: Size) -> dict[str, list]:
+    """Return the calibration of a level camera at `place`, which looks at `target`."""
+    forward = (target - place) / np.linalg.norm(target - place)
     right = np.cross(forward, (0, 0, 1)) / np.hypot(*forward[:2])
     rotation = np.array([right, np.cross(forward, right), forward])
     focal = 0.75 * size[0]

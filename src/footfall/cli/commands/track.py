@@ -3,8 +3,19 @@
 from pathlib import Path
 
 import footfall
-from footfall.cli.app import Device, Frames, Output, Rate, Seed, app, frame_span, named_sources
+from footfall.cli.app import (
+    Detector,
+    Device,
+    Frames,
+    Output,
+    Rate,
+    Seed,
+    app,
+    frame_span,
+    named_sources,
+)
 from footfall.cli.display import progress_display
+from footfall.teacher import DEFAULT_DETECTOR
 
 
 @app.command
@@ -20,6 +31,7 @@ def track(
     fill: bool = True,
     smooth: bool = True,
     rate: Rate = 8.0,
+    detector: Detector = DEFAULT_DETECTOR,
     seed: Seed = 0,
     device: Device = "auto",
 ) -> None:
@@ -32,7 +44,8 @@ def track(
     output
         The folder for tracks.csv and report.html.
     model
-        A file from `footfall train`. Without it, a model is first trained and kept in the folder.
+        A file from `footfall train`. Without it, boxes are fused if every camera has them;
+        otherwise a model is first trained and kept in the folder.
     source
         NAME=PATH: other footage for the camera NAME. Repeat it for each camera.
     linker
@@ -54,6 +67,7 @@ def track(
             fill=fill,
             smooth=smooth,
             rate=rate,
+            detector=detector,
             seed=seed,
             device=device,
             progress=progress,

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 import footfall
-from footfall.cli.app import Device, Frames, Output, Rate, Seed, app, frame_span
+from footfall.cli.app import Detector, Device, Frames, Output, Rate, Seed, app, frame_span
 from footfall.cli.display import progress_display
+from footfall.teacher import DEFAULT_DETECTOR
 
 
 @app.command
@@ -17,10 +18,11 @@ def train(
     preset: str = "fast",
     rate: Rate = 8.0,
     steps: int | None = None,
+    detector: Detector = DEFAULT_DETECTOR,
     seed: Seed = 0,
     device: Device = "auto",
 ) -> None:
-    """Learn a scene from its labels. If it is interrupted, the same command carries on.
+    """Learn a scene from its labels, else its boxes, else a detector. It resumes if interrupted.
 
     Parameters
     ----------
@@ -41,6 +43,7 @@ def train(
             preset=preset,
             rate=rate,
             steps=steps,
+            detector=detector,
             seed=seed,
             device=device,
             progress=progress,

@@ -1,0 +1,1 @@
+"""A camera from pixels whose places on the floor are known."""

@@ -1,0 +1,1 @@
+"""Finding what is wrong with a scene, from whether its views agree on where people stand."""

@@ -1,0 +1,42 @@
+"""What a check finds."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Kind = Literal["calibration", "swap", "size", "offset", "drift", "rate", "disagreement", "still"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    camera: str | None
+    """None if it concerns the whole scene."""
+    kind: Kind
+    message: str
+    fault: bool = False
+    """True if the scene cannot be right, and False if this is only a doubt."""
+
+    def __str__(self) -> str:
+        return f"camera {self.camera!r} {self.message}" if self.camera else self.message
+
+
+@dataclass(frozen=True)
+class Measures:
+    """One camera's figures, with any fault that was found put right. NaN where there is no data."""
+
+    agreement: float
+    """The share of its people whom another view of the same spot confirms."""
+    distance: float
+    """The median metres between where it and the other view put them."""
+    offset: float
+    """Seconds to add to its clock."""
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    findings: list[Finding]
+    cameras: dict[str, Measures] = field(default_factory=dict)
+    """Empty if there were no boxes to measure with."""
+
+    @property
+    def faults(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.fault]

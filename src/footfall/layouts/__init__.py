@@ -1,0 +1,1 @@
+"""Folders of footage, as people and published data sets lay them out."""

@@ -1,0 +1,142 @@
+"""Each fault, planted in a simulated scene, is named with its camera."""
+
+import json
+import logging
+import re
+import subprocess
+import sys
+
+import cv2
+import numpy as np
+import pytest
+from boxed import edited, shop, square
+
+import footfall
+
+
+@pytest.fixture(scope="module")
+def scene(tmp_path_factory):
+    return square(tmp_path_factory.mktemp("square"), seconds=50)
+
+
+def second(**keys):
+    return lambda content: content["camera"][1].update(keys)
+
+
+def posed(change):
+    def plant(content):
+        parts = content["camera"][1]["calibration"]
+        rotation, shift = change(np.array(parts["R"]), np.array(parts["t"]))
+        parts.update(R=rotation.tolist(), t=shift.tolist())
+
+    return plant
+
+
+def halved(content):
+    camera = content["camera"][1]
+    camera.update(boxes_size=camera["calibration"].pop("size"), size=[640, 360])
+
+
+def swapped(content):
+    one, other = content["camera"][1:]
+    one["calibration"], other["calibration"] = other["calibration"], one["calibration"]
+
+
+def as_homography(change):
+    def plant(content):
+        parts = content["camera"][1]["calibration"]
+        matrix = parts["K"] @ np.column_stack([np.array(parts["R"])[:, :2], parts["t"]])
+        content["camera"][1]["calibration"] = {"H": change(matrix).tolist(), "size": parts["size"]}
+
+    return plant
+
+
+def test_a_sound_scene_has_no_findings(scene, tmp_path):
+    found = footfall.check(scene, tmp_path)
+    assert found.findings == []
+    for measures in found.cameras.values():
+        assert measures.agreement > 0.9
+        assert measures.distance < 0.4
+        assert abs(measures.offset) < 0.05
+    names = sorted(path.name for path in tmp_path.iterdir())
+    assert names == ["coverage.png", "view-1-cam0.png", "view-2-cam1.png", "view-3-cam2.png"]
+    assert (cv2.imread(str(tmp_path / names[1])) == (40, 205, 255)).all(2).sum() > 1000
+
+
+@pytest.mark.parametrize(
+    ("plant", "cause"),
+    [
+        (posed(lambda r, t: (r, t * 100)), 'units = "cm"'),
+        (second(units="ft"), 'units = "m"'),
+        (posed(lambda r, t: (r.T, t)), "transposed rotation"),
+        (posed(lambda r, t: (r.T, -r.T @ t)), "inverted pose"),
+        (posed(lambda r, t: (r, -r.T @ t)), "t is the camera's position"),
+        (as_homography(np.linalg.inv), "inverted homography"),
+        (halved, r"size = \[1280, 720\]"),
+        (second(boxes_size=[640, 360]), "wrong image size"),
+        (swapped, "swapped cameras"),
+        (second(fps=10), "set its fps = 8"),
+        (second(offset=2.0), "out of step"),
+    ],
+)
+def test_a_fault_is_named_and_track_refuses_it(scene, plant, cause, tmp_path):
+    path = edited(scene, plant)
+    (fault,) = footfall.check(path).faults
+    assert "'cam1'" in str(fault)
+    assert re.search(cause, fault.message)
+    with pytest.raises(footfall.FootfallError, match="'cam1'"):
+        footfall.track(path, tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("offset", [-6.0, -0.25, 0.5])
+@pytest.mark.parametrize("camera", [0, 2])
+def test_an_offset_is_found_to_a_step(scene, camera, offset):
+    found = footfall.check(edited(scene, lambda s: s["camera"][camera].update(offset=offset)))
+    assert [(f.camera, f.kind) for f in found.findings] == [(f"cam{camera}", "offset")]
+    assert found.cameras[f"cam{camera}"].offset == pytest.approx(-offset, abs=0.06)
+
+
+def test_a_drifting_clock_is_only_a_warning(scene, tmp_path, caplog):
+    path = edited(scene, second(fps=8.12))
+    assert {f.camera for f in footfall.check(path).findings} == {"cam1"}
+    with caplog.at_level(logging.WARNING):
+        assert len(footfall.track(path, tmp_path))
+    assert "'cam1'" in caplog.text
+
+
+@pytest.mark.parametrize("fps", [2, 30])
+def test_a_wrong_frame_rate_for_the_whole_scene_shows_in_the_pace(scene, fps):
+    (doubt,) = footfall.check(edited(scene, lambda content: content.update(fps=fps))).findings
+    assert (doubt.camera, doubt.kind) == (None, "rate")
+
+
+def test_a_left_handed_world_is_not_refused(scene):
+    def mirror(content):
+        for parts in (camera["calibration"] for camera in content["camera"]):
+            parts.update(R=(-np.array(parts["R"])).tolist(), t=(-np.array(parts["t"])).tolist())
+
+    assert footfall.check(edited(scene, mirror)).findings == []
+
+
+def test_a_figure_that_never_moves_comes_with_its_ignore_polygon(tmp_path):
+    path = shop(tmp_path)
+    (doubt,) = footfall.check(path).findings
+    assert (doubt.camera, doubt.kind) == ("cam0", "still")
+    polygon = json.loads(doubt.message[doubt.message.index("[") : doubt.message.rindex("]") + 1])
+    assert (
+        footfall.check(edited(path, lambda s: s["camera"][0].update(ignore=[polygon]))).findings
+        == []
+    )
+
+
+def test_geometry_alone_names_wrong_units_and_the_command_fails(copied_site, tmp_path):
+    path = edited(copied_site, second(units="cm"))
+    command = [sys.executable, "-m", "footfall", "check", path, "--no-detect", "-o", tmp_path / "c"]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert result.returncode == 1
+    assert "Fault: camera 'camera2'" in result.stdout
+    assert 'units = "m"' in result.stdout
+    assert (tmp_path / "c/view-2-camera2.png").exists()
+    with pytest.raises(footfall.FootfallError, match='units = "m"'):
+        footfall.train(path, tmp_path / "model.safetensors")
