@@ -22,7 +22,7 @@ from footfall.metrics.frames import Frame
 from footfall.metrics.ground import ground_frames
 from footfall.metrics.redetection import redetection as redetection_curves
 from footfall.metrics.scores import summarise
-from footfall.tracks import Positions
+from footfall.tracks import Positions, Tracks
 
 _USUAL_STEPS = (0, 1, 2, 5, 10, 20, 50)
 
@@ -33,6 +33,7 @@ class Comparison(NamedTuple):
     confidence: np.ndarray
     radius: float | None
     of_boxes: bool
+    true: Positions
 
 
 def evaluate(
@@ -74,7 +75,7 @@ def evaluate(
 
 
 def compare(
-    tracks: Path | str,
+    tracks: Path | str | Tracks,
     truth: Path | str,
     scene: Path | str | None = None,
     radius: float | None = None,
@@ -84,10 +85,8 @@ def compare(
 ) -> Comparison:
     """Read both files, and pair them up frame by frame."""
     truth = file_within(Path(truth), "gt")
-    found_sheet, true_sheet = read_sheet(Path(tracks)).people(), read_sheet(truth)
-    found, true = positions_of(found_sheet), _with_flags(true_sheet)
-    numbers = _scored_frames(true_sheet, frames or slice(None))
-    confidence = found_sheet.numbers("score") if "score" in found_sheet else np.ones(len(found))
+    (found, confidence), true_sheet = _with_confidence(tracks), read_sheet(truth)
+    true, numbers = _with_flags(true_sheet), _scored_frames(true_sheet, frames or slice(None))
     if not len(found):
         found = true[np.arange(0)]
     sides, of_boxes = [found, true], true.box is not None and found.box is not None
@@ -100,11 +99,11 @@ def compare(
     elif boxes and (not of_boxes or scene is not None or radius is not None):
         raise FootfallError("to score boxes on the floor, in metres, give their --calibration")
     elif boxes:
-        return Comparison(box_frames(found, true, numbers), numbers, confidence, None, True)
+        return Comparison(box_frames(found, true, numbers), numbers, confidence, None, True, true)
     radius = 0.5 if radius is None else radius
     if true.box is not None and scene is None:
         return Comparison(
-            box_frames(found, true, numbers, radius), numbers, confidence, radius, True
+            box_frames(found, true, numbers, radius), numbers, confidence, radius, True, true
         )
     area = None
     if scene is not None:
@@ -112,7 +111,14 @@ def compare(
 
         area = load_area(scene)
     paired = ground_frames(found, true, numbers, radius, area)
-    return Comparison(paired, numbers, confidence, radius, False)
+    return Comparison(paired, numbers, confidence, radius, False, true)
+
+
+def _with_confidence(tracks: Path | str | Tracks) -> tuple[Positions, np.ndarray]:
+    if isinstance(tracks, Tracks):
+        return tracks, tracks.score
+    sheet = read_sheet(Path(tracks)).people()
+    return positions_of(sheet), sheet.numbers("score") if "score" in sheet else np.ones(len(sheet))
 
 
 def _with_flags(sheet: Sheet) -> Positions:

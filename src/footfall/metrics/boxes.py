@@ -31,7 +31,7 @@ def box_frames(
     if "class" in truth.columns:
         counted &= truth.columns["class"] == _PEDESTRIAN
         distracting = np.isin(truth.columns["class"], _DISTRACTORS)
-        for true, found, distance, _ in paired:
+        for true, found, distance, *_ in paired:
             rows, columns = closest_matches(distance)
             kept[found[columns]] = ~distracting[true[rows]]
     return identified(paired, tracks, truth, kept, counted)

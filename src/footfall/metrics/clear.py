@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.metrics.frames import Frame, appearances, best_matches, closest_matches
+from footfall.metrics.frames import Frame, Matches, appearances, best_matches, closest_matches
 
 
 class Clear(NamedTuple):
@@ -14,6 +14,8 @@ class Clear(NamedTuple):
     total_distance: float
     mostly_tracked: int
     mostly_lost: int
+    pairs: list[Matches]
+    """Each frame's matches, as rows of the truth and rows of the tracks."""
 
 
 def count_clear(frames: list[Frame], *, trackeval: bool = False) -> Clear:
@@ -25,8 +27,8 @@ def count_clear(frames: list[Frame], *, trackeval: bool = False) -> Clear:
     present, _ = appearances(frames)
     partner, kept = np.full((2, len(present)), -1)
     tracked, runs = np.zeros((2, len(present)), int)
-    switches, total = 0, 0.0
-    for true, found, distance, _ in frames:
+    switches, total, pairs = 0, 0.0, []
+    for true, found, distance, found_rows, true_rows in frames:
         if trackeval and not distance.size:
             continue
         keeping = kept if trackeval else partner
@@ -37,6 +39,7 @@ def count_clear(frames: list[Frame], *, trackeval: bool = False) -> Clear:
         rest[rows] = rest[:, columns] = np.inf
         new_rows, new_columns = (closest_matches if trackeval else best_matches)(rest)
         rows, columns = np.append(rows, new_rows), np.append(columns, new_columns)
+        pairs.append((true_rows[rows], found_rows[columns]))
         who, whom = true[rows], found[columns]
         switches += int(((partner[who] >= 0) & (partner[who] != whom)).sum())
         runs[who] += kept[who] < 0
@@ -47,4 +50,4 @@ def count_clear(frames: list[Frame], *, trackeval: bool = False) -> Clear:
     share = tracked / present
     mostly = int((share > 0.8 if trackeval else share >= 0.8).sum()), int((share < 0.2).sum())
     fragments = int(np.maximum(runs - 1, 0).sum())
-    return Clear(int(tracked.sum()), switches, fragments, float(total), *mostly)
+    return Clear(int(tracked.sum()), switches, fragments, float(total), *mostly, pairs)

@@ -20,6 +20,8 @@ class Frame(NamedTuple):
     """(true, found), in units of the matching threshold: a pair may match up to 1."""
     rows: np.ndarray
     """Where each found position is in the tracks."""
+    true_rows: np.ndarray
+    """Where each true position is in the truth."""
 
 
 def best_matches(distance: np.ndarray) -> Matches:
@@ -46,7 +48,7 @@ def pair_up(
 ) -> list[Frame]:
     """Return the `frames`, with rows for identities. `measure` takes true rows and found ones."""
     sides = zip(_rows(truth, frames), _rows(tracks, frames), strict=True)
-    return [Frame(true, found, measure(true, found), found) for true, found in sides]
+    return [Frame(true, found, measure(true, found), found, true) for true, found in sides]
 
 
 def identified(
@@ -55,10 +57,8 @@ def identified(
     """Keep the rows of the tracks that are `kept` and of the truth that are `counted`."""
     true_id = np.searchsorted(np.unique(truth.id[counted]), truth.id)
     found_id = np.searchsorted(np.unique(tracks.id[kept]), tracks.id)
-    return [
-        Frame(true_id[t[counted[t]]], found_id[f[kept[f]]], d[counted[t]][:, kept[f]], f[kept[f]])
-        for t, f, d, _ in paired
-    ]
+    parts = ((t[counted[t]], f[kept[f]], d[counted[t]][:, kept[f]]) for t, f, d, *_ in paired)
+    return [Frame(true_id[t], found_id[f], d, f, t) for t, f, d in parts]
 
 
 def pooled(sequences: Iterable[list[Frame]]) -> list[Frame]:

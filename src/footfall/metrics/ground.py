@@ -40,7 +40,7 @@ def ground_frames(
         for side in (truth, tracks)
     )
     paired = pair_on_floor(tracks, truth, frames, radius)
-    for true, found, distance, _ in paired if area is not None else ():
+    for true, found, distance, *_ in paired if area is not None else ():
         rows, columns = best_matches(distance)
         kept[found[columns]] = counted[true[rows]]
     return identified(paired, tracks, truth, kept, counted)
