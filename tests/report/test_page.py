@@ -12,7 +12,8 @@ from browser import chromium, visiting
 from playwright.sync_api import expect
 from walkers import as_tracks, walking
 
-from footfall.formats.tracks import read_positions
+import footfall
+from footfall.formats.tracks import read_positions, write_tracks
 from footfall.report import render_report
 from footfall.report.figures import figures
 from footfall.report.palette import colour_of
@@ -249,3 +250,56 @@ def test_the_clock_shows_the_time_of_day(scene, opened):
         expect(page.locator("header p")).to_contain_text("4 Jan 2027, 23:59")
         go_to(page, 164)
         expect(page.locator("#time")).to_have_text("00:00:00.5")
+
+
+def test_each_mistake_is_listed_and_can_be_jumped_to(scene, opened, tmp_path):
+    left, right = [(1, 1)] * 30, [(4, 3)] * 30
+    write_tracks(tmp_path / "truth.csv", walking(left, right, fps=8, first=130))
+    lost, late, ghost = left[:5] + [None] * 3 + left[8:], [None] * 20 + right[20:], [(3, 4)] * 2
+    tracks = walking(lost, right[:20], late, [None] * 25 + ghost, fps=8, first=130)
+    with opened(scene, tracks, truth=tmp_path / "truth.csv") as page:
+        scores = dict(
+            zip(
+                *(page.locator(f"#scores {t}").all_inner_texts() for t in ("dt", "dd")), strict=True
+            )
+        )
+        assert [scores[name] for name in ("MOTA", "Swaps", "Missed rows")] == ["90.0", "1", "3"]
+        expect(page.locator("#mistakes td:last-child")).to_have_text(
+            [
+                "True person 1 has no track in 3 frames",
+                "True person 2 goes from person 2 to person 3",
+                "Person 4 matches nobody in 2 frames",
+            ]
+        )
+        for row, frame in enumerate((135, 150, 155)):
+            page.locator("#mistakes tbody tr").nth(row).click()
+            expect(page.locator("#frame")).to_have_text(str(frame))
+            expect(page.locator("#floor")).to_be_in_viewport(ratio=0.9)
+        expect(page.locator("#followed")).to_have_text("Person 4")
+
+
+def test_box_tracks(browser, tmp_path):
+    rows = [(n, who, 100 * who + 5 * n, 80, 40, 120) for n in range(1, 21) for who in (1, 2)]
+    (tmp_path / "gt").mkdir()
+    for name, kept in (("gt/gt.txt", rows), ("boxes.txt", rows[:-4] + rows[-4::2])):
+        np.savetxt(tmp_path / name, [(*row, 1, -1, -1, -1) for row in kept], "%d", ",")
+    (tmp_path / "seqinfo.ini").write_text("[Sequence]\nframeRate=8\nimWidth=640\nimHeight=360")
+    path = footfall.write_report(tmp_path / "boxes.txt", tmp_path / "report.html", truth=tmp_path)
+    with visiting(browser, path, viewport=LAPTOP) as page:
+        page.wait_for_selector("body[aria-busy=false]")
+        go_to(page, 10)
+        scale = page.locator(".camera").bounding_box()["width"] / 640
+        page.locator(".camera canvas").click(position={"x": 270 * scale, "y": 140 * scale})
+        expect(page.locator("#following")).to_contain_text("Person 240 px/s")
+        page.get_by_label("Truth", exact=True).check()
+        page.get_by_text("True person 2 has no track in 2 frames").click()
+        expect(page.locator("#frame")).to_have_text("19")
+
+
+def test_the_rendered_video_plays(scene, browser, tmp_path):
+    footfall.render(scene.parent, tmp_path / "video.mp4", scene=scene, frames=slice(120, 124))
+    (tmp_path / "page.html").write_text('<video src="video.mp4" muted autoplay></video>')
+    page = browser.new_page()
+    page.goto((tmp_path / "page.html").as_uri())
+    page.wait_for_function("document.querySelector('video').ended")
+    assert page.locator("video").evaluate("video => video.duration") == pytest.approx(0.5)

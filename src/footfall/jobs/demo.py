@@ -3,16 +3,26 @@
 from pathlib import Path
 
 from footfall.errors import FileError
-from footfall.formats.files import check_output, read_text
+from footfall.formats.files import check_output, read_text, replacing
 from footfall.jobs import require_vision
 from footfall.jobs.evaluate import evaluate
 from footfall.jobs.track import track
 from footfall.jobs.train import train
+from footfall.jobs.write_report import write_report
 from footfall.metrics import Scores
 from footfall.progress import Progress, silent
 from footfall.simulation import SIGNATURE, simulate
 
 _FRAMES, _LABELLED, _STEPS = 720, 400, 2000
+MARKS = """
+[[line]]
+name = "crossing"
+points = [[6, 0], [6, 8]]  # "in" is from the left of this direction to its right
+
+[[zone]]
+name = "display"
+polygon = [[1.5, 1.5], [4.5, 1.5], [4.5, 4.5], [1.5, 4.5]]
+"""
 
 
 def demo(
@@ -29,9 +39,15 @@ def demo(
             output, "holds other files, which the demo could overwrite; use a new folder"
         )
     simulate(output, frames=_FRAMES, labelled=_LABELLED, seed=seed, progress=progress)
+    with replacing(scene) as scratch:
+        scratch.write_text(read_text(scene) + MARKS, encoding="utf-8")
     model = output / "model.safetensors"
     train(scene, model, steps=_STEPS, seed=seed, device=device, progress=progress)
     track(
         scene, output, model=model, frames=slice(_LABELLED, None), device=device, progress=progress
     )
-    return evaluate(output / "tracks.csv", output / "truth.csv", scene=scene)
+    truth = output / "truth.csv"
+    write_report(
+        output, output / "report.html", scene=scene, footage=True, truth=truth, progress=progress
+    )
+    return evaluate(output / "tracks.csv", truth, scene=scene)

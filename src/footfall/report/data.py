@@ -7,11 +7,13 @@ import numpy as np
 from footfall.report.counts import Counts, occupancy
 from footfall.report.figures import figures
 from footfall.report.heat import Heat, main_flows
+from footfall.report.mistakes import Verdict
 from footfall.report.packing import pack, picture_address
 from footfall.report.palette import colour_code
-from footfall.report.site import Site, View, anchor, inward, outlines
+from footfall.report.site import Site, View, anchor, inward
 from footfall.report.walks import Walks, changes
 from footfall.scene.camera import Camera
+from footfall.scene.overlay import outlines
 from footfall.tracks import Positions
 
 Json = dict[str, Any]
@@ -55,7 +57,13 @@ def crowd_data(walks: Walks, site: Site) -> Json:
 
 def places_data(rows: Positions, time: np.ndarray, site: Site) -> Json:
     columns = {"x": rows.xy[:, 0], "y": rows.xy[:, 1]}
+    if site.in_pixels and rows.box is not None:
+        columns |= {"width": rows.box[:, 2], "height": rows.box[:, 3]}
     return {"time": pack(time, 0.001)} | {n: pack(v, _unit(site)) for n, v in columns.items()}
+
+
+def truth_data(verdict: Verdict, site: Site) -> Json:
+    return {"rows": places_data(verdict.truth, verdict.time, site), "mistakes": verdict.mistakes}
 
 
 def headcount(walks: Walks, times: np.ndarray) -> np.ndarray:

@@ -17,6 +17,12 @@ class Mosaic:
     def __init__(self, views: Sequence[View], room: Size, most_zoom: float) -> None:
         """Choose the number of columns that shows the views largest within `room`."""
 
+        self.views, self.columns, self.size = views, 1, (0, 0)
+        self.tiles: list[list[int]] = []
+        """The left, top, width and height of each view."""
+        if not views:
+            return
+
         def tile_sizes(columns: int) -> np.ndarray:
             cell = np.divide(room, (columns, math.ceil(len(views) / columns)))
             sizes = np.array([view.size for view in views])
@@ -28,10 +34,8 @@ class Mosaic:
         cell = sizes.max(0)
         row, column = np.divmod(range(len(views)), columns)
         corners = np.column_stack([column, row]) * cell + (cell - sizes) // 4 * 2
-        self.views, self.columns = views, columns
-        self.tiles: list[list[int]] = np.column_stack([corners, sizes]).tolist()
-        """The left, top, width and height of each view."""
-        self.size: Size = int(cell[0] * columns), int(cell[1] * (row[-1] + 1))
+        self.columns, self.tiles = columns, np.column_stack([corners, sizes]).tolist()
+        self.size = int(cell[0] * columns), int(cell[1] * (row[-1] + 1))
 
     def pictures(self, times: np.ndarray, stage: str, progress: Progress) -> Iterator[np.ndarray]:
         """Yield a new RGB picture for each time, blank where a camera has none."""

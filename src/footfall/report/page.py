@@ -1,6 +1,7 @@
 """report.html: one file, which needs no server and no network."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 from jinja2 import Environment, PackageLoader
@@ -10,6 +11,7 @@ from footfall.progress import Progress, silent
 from footfall.report import data, summary
 from footfall.report.counts import count_people, since_midnight
 from footfall.report.heat import RAMP, heat_map
+from footfall.report.mistakes import judge
 from footfall.report.mosaic import Mosaic
 from footfall.report.packing import pack
 from footfall.report.reel import make_reel
@@ -35,10 +37,12 @@ def render_report(
     tracks: Tracks,
     *,
     footage: bool = False,
+    truth: Path | None = None,
     progress: Progress = silent,
 ) -> str:
     """Return the page for tracks in a scene. Only with `footage` does it hold any picture of it."""
-    return render_page(Site.of(scene), timeline, tracks, footage=footage, progress=progress)
+    site = Site.of(scene)
+    return render_page(site, timeline, tracks, footage=footage, truth=truth, progress=progress)
 
 
 def render_page(
@@ -47,6 +51,7 @@ def render_page(
     tracks: Tracks,
     *,
     footage: bool = False,
+    truth: Path | None = None,
     progress: Progress = silent,
 ) -> str:
     timeline = timeline[~np.isnan(timeline.frame)]
@@ -56,6 +61,7 @@ def render_page(
     )
     heat, people = heat_map(walks, site.bounds), data.people_data(walks)
     headcount = data.headcount(walks, times)
+    verdict = judge(tracks, truth, site.scene, timeline) if truth else None
     filmed = footage and any(view.read for view in site.views)
     drawn = data.crowd_data(walks, site) | {
         "times": pack(times, 0.001),
@@ -67,9 +73,10 @@ def render_page(
         "marks": data.marks_data(site, counts),
         "views": [data.view_data(site, view) for view in site.views],
         "csv": counts_csv(counts.intervals, site.start),
+        "truth": verdict and data.truth_data(verdict, site),
         "reel": make_reel(site.views, timeline, progress) if filmed else None,
     }
-    wall = Mosaic(site.views, _CAMERA_WALL, most_zoom=math.inf) if site.views else None
+    wall = Mosaic(site.views, _CAMERA_WALL, most_zoom=math.inf)
     top = heat.top * (100**2 if site.in_pixels else 1)
     per = "100 \N{MULTIPLICATION SIGN} 100 px" if site.in_pixels else "m²"
     return _TEMPLATES.get_template("page.html").render(
@@ -79,9 +86,11 @@ def render_page(
         subtitle=summary.subtitle(site, times, timeline.frame, walks.step),
         headline=summary.headline(people, headcount.max(), site),
         cards=summary.count_cards(counts),
+        scores=verdict and summary.score_figures(verdict.scores),
+        matching=verdict and summary.matching(verdict.scores),
         floor_shape=np.clip(np.divide(*np.ptp(site.bounds, axis=0)), 0.7, 1.6),
-        camera_columns=wall and wall.columns,
-        wall_shape=wall and wall.size[0] / wall.size[1],
+        camera_columns=wall.columns,
+        wall_shape=wall.size[0] / max(wall.size[1], 1),
         ramp=", ".join(f"#{bytes(colour).hex()}" for colour in RAMP.tolist()),
         heat_top=f"{summary.duration(top)} per {per}",
     )

@@ -4,16 +4,18 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import shapely
 
 from footfall.formats.plan import FloorPlan, read_plan
 from footfall.formats.scene_file import Line, Zone
-from footfall.report.figures import pixels_of
-from footfall.report.walks import changes, runs
 from footfall.scene import Scene
 from footfall.scene.camera import Camera, Size
+from footfall.scene.clock import Timeline, nearest
+from footfall.scene.footage import Footage
+from footfall.scene.overlay import in_picture
 
 Reader = Callable[[np.ndarray, Size], Iterator[np.ndarray | None]]
 """Yields the RGB picture at each time, or None."""
@@ -34,18 +36,8 @@ class View:
         """Return the pieces of floor polylines that are in the picture, bent by the lens."""
         if self.camera is None:
             return []
-        pieces = []
-        for path in paths:
-            line = shapely.LineString(path)
-            floor = shapely.get_coordinates(line.segmentize(line.length / 200 or 1))
-            pixels = pixels_of(self.camera, floor)
-            near = (np.abs(pixels / self.size - 0.5) < 1).all(1)
-            pieces += [
-                shapely.get_coordinates(shapely.LineString(pixels[first : last + 1]).simplify(0.3))
-                for first, last in zip(*runs(changes(near)), strict=True)
-                if near[first] and last > first
-            ]
-        return pieces
+        pieces = map(shapely.LineString, in_picture(self.camera, paths))
+        return [shapely.get_coordinates(piece.simplify(0.3)) for piece in pieces]
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +52,7 @@ class Site:
     zones: list[Zone] = field(default_factory=list)
     plan: FloorPlan | None = None
     start: datetime | None = None
+    scene: Path | None = None
 
     @classmethod
     def of(cls, scene: Scene) -> "Site":
@@ -78,6 +71,29 @@ class Site:
             file.zone,
             plan,
             scene.start,
+            scene.path,
+        )
+
+    @classmethod
+    def around(cls, title: str, xy: np.ndarray) -> "Site":
+        """The floor of tracks that have no scene: whole metres around all but their strays."""
+        low, high = np.quantile(xy, (0.0005, 0.9995), axis=0) if len(xy) else ((1, 1), (9, 9))
+        return cls(title, shapely.box(*np.floor(low) - 1, *np.ceil(high) + 1))
+
+    @classmethod
+    def of_boxes(
+        cls, title: str, size: Size, timeline: Timeline, footage: Footage | None
+    ) -> "Site":
+        """The picture that boxes are in. Their frame k is the footage's k-th picture."""
+
+        def read(times: np.ndarray, shown: Size) -> Iterator[np.ndarray | None]:
+            assert footage is not None
+            return footage.read(
+                timeline.frame[nearest(timeline.time, times)].astype(int) - 1, shown
+            )
+
+        return cls(
+            title, shapely.box(0, 0, *size), [View(title, size, None, read if footage else None)]
         )
 
     @property
@@ -129,10 +145,6 @@ class Site:
         overshoot = np.abs(offset) / (half - half.max() * _MARGIN * 0.8)
         axis = np.linalg.solve(view.camera.pose[:, :3], (0, 0, 1))
         return middle + offset / max(overshoot.max(), 1), axis[:2] / (np.hypot(*axis[:2]) or 1)
-
-
-def outlines(shape: shapely.Geometry) -> list[np.ndarray]:
-    return [shapely.get_coordinates(ring) for ring in shapely.get_rings(shapely.get_parts(shape))]
 
 
 def inward(path: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

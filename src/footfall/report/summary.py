@@ -95,3 +95,8 @@ def score_figures(scores: Scores) -> Figures:
         ("Missed rows", f"{scores.missed:,}"),
         ("False rows", f"{scores.false:,}"),
     ]
+
+
+def matching(scores: Scores) -> str:
+    rule = f"within {scores.radius:g} m" if scores.radius else f"at an IoU of {scores.iou:g}"
+    return f"On the frames that the truth has, matching {rule}. Choose a mistake to see it."

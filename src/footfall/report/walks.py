@@ -42,7 +42,7 @@ class Walks:
         same, gaps = np.diff(rows.id) == 0, np.diff(rows.time)
         usual = np.quantile(gaps[same], 0.75, method="lower") if same.any() else 0.0
         joined = same & (gaps <= _LONGEST_STEP * usual)
-        step = gaps[joined].mean() if joined.any() else ROUNDING
+        step = gaps[joined].mean() if joined.any() else _least_gap(rows.time)
         return cls(rows, np.append(True, ~joined)[: len(rows)], float(step))
 
     @cached_property
@@ -65,6 +65,10 @@ class Walks:
         moment = np.arange(len(row)) + np.repeat(closes - np.cumsum(counts), counts)
         late = times[moment] - time[row]
         return Samples(moment, row, np.where(late > ROUNDING, late, 0) / lengths[row])
+
+
+def _least_gap(times: np.ndarray) -> float:
+    return min(np.diff(np.unique(times)), default=ROUNDING)
 
 
 def changes(values: np.ndarray) -> np.ndarray:

@@ -1,0 +1,36 @@
+"""footfall export."""
+
+from typing import Literal
+
+import footfall
+from footfall.cli.app import Output, app, named_sources
+from footfall.cli.results import Fps, Scene, Sources, TracksFile
+
+
+@app.command
+def export(
+    tracks: TracksFile,
+    /,
+    *,
+    output: Output,
+    to: Literal["parquet", "mot", "pedpy"] | None = None,
+    scene: Scene = None,
+    rate: float | None = None,
+    source: Sources = (),
+    fps: Fps = None,
+) -> None:
+    """Write tracks as Parquet, as MOTChallenge boxes for each camera, or for PedPy.
+
+    Parameters
+    ----------
+    output
+        The file to write; for mot, a folder.
+    to
+        The format. An output that ends in .parquet needs none.
+    rate
+        For pedpy: positions a second. The default is the tracks' own mean rate.
+    """
+    paths = footfall.export(
+        tracks, output, to=to, scene=scene, rate=rate, sources=named_sources(source), fps=fps
+    )
+    print(f"Wrote {', '.join(map(str, paths))}")

@@ -1,0 +1,187 @@
+"""Tracks to and from the types of other libraries, each imported only when it is asked for."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from footfall.boxes import feet
+from footfall.errors import FileError, FootfallError
+from footfall.jobs.results import check_fit, find_results
+from footfall.report.figures import figures
+from footfall.report.walks import ROUNDING, Walks, changes, runs
+from footfall.scene import Scene, load_scene
+from footfall.scene.feed import Feed
+from footfall.tracks import Tracks
+
+if TYPE_CHECKING:
+    import pandas as pd  # type: ignore[import-untyped]
+    import pedpy  # type: ignore[import-untyped]
+    import supervision as sv
+
+__all__ = [
+    "from_supervision",
+    "read_tracks",
+    "to_pandas",
+    "to_pedpy",
+    "to_polars",
+    "to_supervision",
+]
+_MOST_FPS = 1000
+
+
+def read_tracks(
+    path: Path | str, *, scene: Path | str | None = None, fps: float | None = None
+) -> Tracks:
+    """Read a tracks file. One with no times needs its `scene` or its `fps`."""
+    return find_results(path, scene, fps).tracks
+
+
+def to_polars(tracks: Tracks, *, start: datetime | None = None) -> pl.DataFrame:
+    """Return the columns of tracks.csv, then any box and carried columns.
+
+    Given the wall-clock time at time 0, a `clock` column follows, in UTC if `start` has a zone.
+    """
+    table = pl.DataFrame(
+        [pl.Series(n, v.tolist() if v.dtype == object else v) for n, v in _columns(tracks).items()]
+    )
+    if start is None:
+        return table
+    elapsed = (pl.col("time") * 1000).round().cast(pl.Int64) * timedelta(milliseconds=1)
+    return table.with_columns(clock=elapsed + (start.astimezone(UTC) if start.tzinfo else start))
+
+
+def to_pandas(tracks: Tracks) -> "pd.DataFrame":
+    """Return the columns of `to_polars`."""
+    import pandas as pd
+
+    return pd.DataFrame({n: v if v.ndim == 1 else list(v) for n, v in _columns(tracks).items()})
+
+
+def _columns(tracks: Tracks) -> dict[str, np.ndarray]:
+    own = {"frame": tracks.frame, "time": tracks.time, "id": tracks.id}
+    own |= dict(zip(("x", "y", "vx", "vy"), (*tracks.xy.T, *tracks.velocity.T), strict=True))
+    own |= {"score": tracks.score, "observed": tracks.observed}
+    if tracks.box is not None:
+        own |= dict(zip(("left", "top", "width", "height"), tracks.box.T, strict=True))
+    return own | {f"input_{n}" if n in own else n: v for n, v in tracks.columns.items()}
+
+
+def to_pedpy(tracks: Tracks, *, fps: float | None = None) -> "pedpy.TrajectoryData":
+    """Resample to `fps`, by default the tracks' own mean rate. Frame n is at n / fps seconds."""
+    import pandas as pd
+    import pedpy
+
+    table, fps = evenly_spaced(tracks, fps)
+    return pedpy.TrajectoryData(pd.DataFrame({c.name: c.to_numpy() for c in table}), fps)
+
+
+def evenly_spaced(tracks: Tracks, fps: float | None) -> tuple[pl.DataFrame, float]:
+    """Return id, frame, x and y at an even rate, and that rate. Nobody is placed while unseen."""
+    if len(tracks) and tracks.box is not None and np.allclose(tracks.xy, feet(tracks.box)):
+        raise FootfallError("PedPy takes positions on the floor, and these tracks are in pixels")
+    walks = Walks.of(tracks)
+    fps = _plain_rate(walks) if fps is None else float(fps)
+    if not 0 < fps <= _MOST_FPS:
+        raise FootfallError(f"the rate must be above 0 and at most {_MOST_FPS}, not {fps:g}")
+    first, last = (tracks.time.min(), tracks.time.max()) if len(tracks) else (0, 0)
+    frames = np.arange(math.floor(first * fps), math.ceil(last * fps) + 1)
+    samples = walks.at(frames / fps)
+    x, y = samples.of(walks.rows.xy).T
+    columns = {"id": walks.rows.id[samples.row], "frame": frames[samples.moment], "x": x, "y": y}
+    return pl.DataFrame(columns), fps
+
+
+def _plain_rate(walks: Walks) -> float:
+    """Return the mean rate in as few digits as rounded times allow: 7, and not 7.001."""
+    rate, seconds = 1 / walks.step, (~walks.breaks).sum() * walks.step
+    doubt = rate * ROUNDING * walks.breaks.sum() / max(seconds, 1)
+    roundings = [float(f"{rate:.{digits}g}") for digits in range(1, 5)]
+    return next((plain for plain in roundings if abs(plain - rate) <= doubt), roundings[-1])
+
+
+def seen_by(feed: Feed, walks: Walks) -> Tracks:
+    """Return the tracks at each of a camera's pictures, with boxes in them.
+
+    Pictures count from 1. A camera with no footage keeps the frames of its `boxes`.
+    """
+    samples = walks.at(feed.times)
+    xy = samples.of(walks.rows.xy)
+    corners = figures(feed.camera, xy)[:, 2:].reshape(-1, 2, 2) + 0.5
+    corners = corners.clip(0, feed.camera.size)
+    box = np.column_stack([corners[:, 0], corners[:, 1] - corners[:, 0]])
+    rows, time = walks.rows[samples.row], feed.times[samples.moment]
+    frame = samples.moment + 1 if feed.footage else feed.numbers[samples.moment]
+    seen = Tracks(frame, rows.id, xy, time, rows.velocity, rows.score, rows.observed, box=box)
+    seen = seen[feed.sees(xy) & (box[:, 2:] >= 1).all(1)]
+    return seen[np.lexsort((seen.id, seen.frame))]
+
+
+def to_supervision(
+    tracks: Tracks, *, scene: Path | str | None = None, camera: str | None = None
+) -> "dict[int, sv.Detections]":
+    """Return each frame's `Detections`, which are empty for a frame with nobody.
+
+    Tracks on the floor need a `scene` and the name of a `camera`, whose pictures count from 1.
+    """
+    import supervision as sv
+
+    if scene is not None:
+        loaded = load_scene(scene)
+        check_fit(tracks, loaded)
+        tracks = seen_by(_feed_named(loaded, camera), Walks.of(tracks))
+    if tracks.box is None:
+        raise FootfallError("these tracks have no boxes; give the scene and a camera's name")
+    xyxy = np.cumsum(tracks.box.reshape(-1, 2, 2), 1).reshape(-1, 4)
+    data = {"xy": tracks.xy, "observed": tracks.observed} | tracks.columns
+    classes = data.pop("class", np.zeros(len(tracks), int))
+    if classes.dtype.kind not in "iu":
+        data["class_name"], classes = classes, np.unique(classes, return_inverse=True)[1]
+
+    def detections(rows: slice) -> "sv.Detections":
+        return sv.Detections(
+            xyxy[rows],
+            confidence=tracks.score[rows],
+            class_id=classes[rows],
+            tracker_id=tracks.id[rows],
+            data={name: column[rows] for name, column in data.items()},
+        )
+
+    frames = {
+        int(tracks.frame[first]): detections(slice(first, last + 1))
+        for first, last in zip(*runs(changes(tracks.frame)), strict=True)
+    }
+    return defaultdict(lambda: detections(slice(0)), frames)
+
+
+def _feed_named(scene: Scene, name: str | None) -> Feed:
+    feeds = {feed.name: feed for feed in scene.feeds}
+    if name not in feeds:
+        raise FileError(scene.path, f"has no camera {name!r}; it has {', '.join(feeds)}")
+    return feeds[name]
+
+
+def from_supervision(
+    frames: "Iterable[sv.Detections] | Mapping[int, sv.Detections]",
+) -> dict[str, Any]:
+    """Return columns for `footfall.link`. Frames count from 1, unless a mapping numbers them."""
+    import supervision as sv
+
+    numbered = dict(frames) if isinstance(frames, Mapping) else dict(enumerate(frames, 1))
+    if not all(isinstance(found, sv.Detections) for found in numbered.values()):
+        raise FootfallError("from_supervision takes a supervision.Detections for each frame")
+    # Masks are left behind, as merging them would hold every frame's in memory at once.
+    parts = [
+        sv.Detections(found.xyxy, None, found.confidence, found.class_id, data=found.data)
+        for found in numbered.values()
+    ]
+    merged = sv.Detections.merge(parts)
+    columns = {"frame": np.repeat(np.array(list(numbered), int), list(map(len, parts)))}
+    columns |= dict(zip(("left", "top", "right", "bottom"), merged.xyxy.T, strict=True))
+    optional = {"score": merged.confidence, "class": merged.class_id, **merged.data}
+    return {name: values for name, values in optional.items() if values is not None} | columns

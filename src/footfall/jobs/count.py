@@ -1,0 +1,59 @@
+"""footfall count."""
+
+from contextlib import ExitStack
+from pathlib import Path
+
+from footfall.errors import FileError
+from footfall.formats.counts import counts_csv
+from footfall.formats.files import check_output, replacing
+from footfall.formats.scene_file import read_scene_file
+from footfall.jobs.results import during, find_results, own_timeline, scene_inputs, tracks_file
+from footfall.report.counts import Counts, count_people
+from footfall.report.walks import Walks
+from footfall.scene import load_area
+from footfall.tracks import Tracks
+
+
+def count(
+    tracks: Path | str | Tracks,
+    output: Path | str | None = None,
+    *,
+    scene: Path | str,
+    interval: float | None = None,
+    frames: slice | None = None,
+    events: Path | str | None = None,
+) -> Counts:
+    """Count people over the scene's lines and in its zones, every `interval` seconds.
+
+    `output` gets a row for each line or zone and interval, and `events` one for each crossing
+    and visit. The footage is not opened if the scene states its area.
+    """
+    scene = Path(scene)
+    file = read_scene_file(scene)
+    if not file.line and not file.zone:
+        raise FileError(scene, "has no [[line]] or [[zone]] to count")
+    source = Path("the tracks") if isinstance(tracks, Tracks) else tracks_file(tracks)
+    outputs = {name: Path(p) for name, p in (("intervals", output), ("events", events)) if p}
+    for path in outputs.values():
+        check_output(path, [source, *scene_inputs(scene)])
+    if len({path.resolve() for path in outputs.values()}) < len(outputs):
+        raise FileError(outputs["events"], "cannot hold both the counts and the events")
+
+    found = find_results(tracks, scene, None)
+    start = found.start or file.start
+    timeline = own_timeline(source, found.tracks, found.frames)
+    timeline, rows = during(source, timeline, found.tracks, frames)
+    counts = count_people(
+        Walks.of(rows),
+        file.line,
+        file.zone,
+        load_area(scene),
+        (timeline.time[0], timeline.time[-1]),
+        interval=interval,
+        start=start,
+    )
+    with ExitStack() as stack:
+        for table, path in outputs.items():
+            text = counts_csv(getattr(counts, table), start)
+            stack.enter_context(replacing(path)).write_text(text, encoding="utf-8")
+    return counts

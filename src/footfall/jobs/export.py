@@ -1,0 +1,74 @@
+"""footfall export."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Literal
+
+from footfall.convert import evenly_spaced, seen_by, to_polars
+from footfall.errors import FileError, FootfallError
+from footfall.formats.files import check_output, file_name, replacing
+from footfall.formats.pedpy import write_pedpy
+from footfall.formats.tracks import write_boxes
+from footfall.jobs.results import check_fit, find_results, scene_inputs, tracks_file
+from footfall.report.walks import Walks
+from footfall.scene import load_scene
+from footfall.tracks import Tracks
+
+Format = Literal["parquet", "mot", "pedpy"]
+
+
+def export(
+    tracks: Path | str | Tracks,
+    output: Path | str,
+    *,
+    to: Format | None = None,
+    scene: Path | str | None = None,
+    fps: float | None = None,
+    rate: float | None = None,
+    sources: Mapping[str, Path | str] | None = None,
+) -> list[Path]:
+    """Write tracks in another tool's format, and return the files.
+
+    For "mot", `output` is a folder, and gets a file for each camera of the `scene`.
+    For "pedpy", `rate` is the positions a second. `fps` serves tracks with no times.
+    """
+    output = Path(output)
+    to = to or ("parquet" if output.suffix.lower() == ".parquet" else None)
+    if to not in ("parquet", "mot", "pedpy"):
+        raise FootfallError("choose a format: --to parquet, --to mot or --to pedpy")
+    if rate is not None and to != "pedpy":
+        raise FootfallError("--rate is for --to pedpy; the other formats keep every frame")
+    inputs = [] if isinstance(tracks, Tracks) else [tracks_file(tracks)]
+    inputs += scene_inputs(scene) if scene else []
+    if to == "mot":
+        if scene is None:
+            raise FootfallError("boxes for each camera need the --scene")
+        loaded = load_scene(scene, sources=sources)
+        paths = _camera_files(output, [feed.name for feed in loaded.feeds])
+        for path in paths:
+            check_output(path, inputs)
+        found = find_results(tracks, loaded, fps).tracks
+        check_fit(found, loaded)
+        walks = Walks.of(found)
+        with ExitStack() as stack:
+            for feed, path in zip(loaded.feeds, paths, strict=True):
+                write_boxes(stack.enter_context(replacing(path)), seen_by(feed, walks))
+        return paths
+
+    check_output(output, inputs)
+    found, _, start = find_results(tracks, scene, fps)
+    with replacing(output) as scratch:
+        if to == "pedpy":
+            write_pedpy(scratch, *evenly_spaced(found, rate))
+        else:
+            with scratch.open("wb") as file:
+                to_polars(found, start=start).write_parquet(file)
+    return [output]
+
+
+def _camera_files(folder: Path, cameras: list[str]) -> list[Path]:
+    names = [f"{file_name(camera)}.txt" for camera in cameras]
+    if len({name.casefold() for name in names}) < len(names):
+        raise FileError(folder, "cannot hold a file for each camera; give them less similar names")
+    return [folder / name for name in names]

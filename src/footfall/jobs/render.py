@@ -1,0 +1,38 @@
+"""footfall render."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from footfall.errors import FileError
+from footfall.formats.files import check_output, replacing
+from footfall.jobs.showing import find_showing
+from footfall.progress import Progress, silent
+from footfall.report.overlay import write_overlay
+
+
+def render(
+    tracks: Path | str,
+    output: Path | str,
+    *,
+    scene: Path | str | None = None,
+    footage: bool = True,
+    frames: slice | None = None,
+    sources: Mapping[str, Path | str] | None = None,
+    video: Path | str | None = None,
+    fps: float | None = None,
+    progress: Progress = silent,
+) -> Path:
+    """Write an MP4 of the scene's cameras beside its floor, or of boxes over their `video`."""
+    output = Path(output)
+    if output.suffix.lower() != ".mp4":
+        raise FileError(output, "the video is MP4; give it a name that ends in .mp4")
+    site, timeline, rows, inputs = find_showing(
+        tracks, scene, sources=sources, video=video, fps=fps, frames=frames, filmed=footage
+    )
+    check_output(output, inputs)
+    if not footage:
+        site = replace(site, views=[replace(view, read=None) for view in site.views])
+    with replacing(output) as scratch:
+        write_overlay(scratch, site, timeline, rows, progress)
+    return output

@@ -1,0 +1,48 @@
+"""footfall report."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from footfall.errors import FootfallError
+from footfall.formats.files import check_output, replacing
+from footfall.formats.sequence import file_within
+from footfall.jobs.showing import find_showing
+from footfall.progress import Progress, silent
+from footfall.report.page import render_page
+
+
+def write_report(
+    tracks: Path | str,
+    output: Path | str,
+    *,
+    scene: Path | str | None = None,
+    footage: bool = False,
+    truth: Path | str | None = None,
+    frames: slice | None = None,
+    sources: Mapping[str, Path | str] | None = None,
+    video: Path | str | None = None,
+    fps: float | None = None,
+    progress: Progress = silent,
+) -> Path:
+    """Write the page for a file of tracks, on the floor or as boxes, and return its path.
+
+    Only with `footage` does it hold pictures: of the `scene`, or for boxes of their `video`.
+    """
+    output, truth = Path(output), None if truth is None else file_within(Path(truth), "gt")
+    site, timeline, rows, inputs = find_showing(
+        tracks,
+        scene,
+        sources=sources,
+        video=video,
+        fps=fps,
+        frames=frames,
+        filmed=footage,
+        truth=truth,
+    )
+    if footage and not any(view.read for view in site.views):
+        raise FootfallError("--footage needs a --scene with sources, or for boxes their --video")
+    check_output(output, inputs)
+    page = render_page(site, timeline, rows, footage=footage, truth=truth, progress=progress)
+    with replacing(output) as scratch:
+        scratch.write_text(page, encoding="utf-8")
+    return output
