@@ -29,8 +29,8 @@ def counted(tracks, line=GATE, zone=TILL, period=None, **options):
     return count_people(Walks.of(tracks), [line], [zone], AREA, period, **options)
 
 
-def crossings(*paths, line=GATE, fps=10, period=None):
-    return counted(walking(*paths, fps=fps), line, period=period).totals.select("in", "out").row(0)
+def crossings(*paths, line=GATE, fps=10):
+    return counted(walking(*paths, fps=fps), line).totals.select("in", "out").row(0)
 
 
 def zone_totals(*paths, fps=10):
@@ -96,15 +96,19 @@ def test_someone_hidden_while_crossing_is_counted():
 
 
 def test_a_line_on_the_edge_of_the_area_counts_those_who_come_and_go_there():
-    door, long = Line(name="door", points=[(0, 4), (0, 6)]), (-5, 60)
+    door = Line(name="door", points=[(0, 4), (0, 6)])
     entering, elsewhere = between((0.08, 5), WEST, 25), between((0.08, 8), WEST, 25)
-    assert crossings(entering, line=door, period=long) == (1, 0)
-    assert crossings(entering + entering[::-1], line=door, period=long) == (1, 1)
-    assert crossings(entering[::-1] + [None] * 40 + elsewhere, line=door, period=long) == (0, 1)
-    # They were there when the recording began, and still there when it ended.
-    assert crossings(entering + entering[::-1], line=door) == (0, 0)
+    assert crossings(entering, line=door) == (1, 0)
+    assert crossings(entering + entering[::-1], line=door) == (1, 1)
+    assert crossings(entering[::-1] + [None] * 40 + elsewhere, line=door) == (0, 1)
+    assert crossings(entering[8:], line=door) == (0, 0)
     in_the_doorway = [place if place[0] > 0 else None for place in jitter((0, 5), 300)]
-    assert crossings(in_the_doorway, line=door, period=long) == (0, 0)
+    assert crossings(in_the_doorway, line=door) == (0, 0)
+
+
+def test_a_track_that_ends_while_walking_along_the_edge_has_not_left():
+    near_the_edge = Line(name="door", points=[(0.2, 0), (0.2, 10)])
+    assert crossings(between((1, 2), (1, 7), 5), line=near_the_edge, fps=1) == (0, 0)
 
 
 def test_leaving_by_one_side_and_returning_by_another_crosses_nothing_between():

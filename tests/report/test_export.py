@@ -34,6 +34,12 @@ def test_parquet_and_frames_hold_the_table(tmp_path):
     )
 
 
+def test_other_columns_are_kept(tmp_path):
+    (tmp_path / "t.csv").write_text("frame,id,x,y,class,badge,age\n1,1,0,0,staff,007,31\n")
+    (path,) = footfall.export(tmp_path / "t.csv", tmp_path / "t.parquet", fps=5)
+    assert pl.read_parquet(path).select("class", "badge", "age").row(0) == ("staff", "007", 31)
+
+
 def test_pedpy_gets_an_even_rate_from_uneven_frames(tmp_path):
     frame = np.cumsum(np.tile([10, 5, 10], 12))
     frame = frame[(frame < 100) | (frame > 200)]

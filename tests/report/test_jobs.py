@@ -1,6 +1,8 @@
 """report, render and count, from files to files."""
 
+import base64
 import csv
+import io
 import re
 import shutil
 import subprocess
@@ -18,9 +20,14 @@ from footfall import FootfallError
 from footfall.convert import read_tracks
 from footfall.formats.tracks import write_tracks
 from footfall.formats.video import write_video
+from footfall.progress import silent
+from footfall.report import reel
 from footfall.report.figures import figures
 from footfall.report.palette import colour_of
+from footfall.report.site import View
 from footfall.scene import load_scene
+from footfall.scene.calibration import build_camera
+from footfall.scene.clock import Timeline
 
 
 def run(*arguments):
@@ -66,6 +73,14 @@ def test_a_table_with_no_times_counts_the_same(scene, tmp_path):
     full, bare = (footfall.count(t, scene=scene) for t in (scene.parent, tmp_path / "bare.csv"))
     assert len(full.events) > 1
     assert bare.intervals.equals(full.intervals)
+
+
+def test_the_first_and_the_last_person_through_a_door_are_counted(scene):
+    scene.write_text(scene.read_text().replace("[[3, 0], [3, 5]]", "[[0, 1], [0, 3]]"))
+    way_in = between((0.05, 2), (2, 2), 14)
+    assert footfall.count(walking(way_in + way_in[::-1], fps=8), scene=scene).totals.select(
+        "in", "out"
+    ).row(0) == (1, 1)
 
 
 def test_counts_keep_the_wall_clock_of_their_tracks(scene, tmp_path):
@@ -128,6 +143,15 @@ def test_no_rows_or_one(scene, tmp_path, rows, with_scene):
     assert ("Nobody was found" in page) == (not rows)
     assert decoded(footfall.render(tmp_path, tmp_path / "video.mp4", **options))[0]
     assert footfall.count(tmp_path, scene=scene).totals["in"][0] == 0
+
+
+def test_no_boxes_miss_the_whole_truth(site, tmp_path):
+    (tmp_path / "none.txt").touch()
+    (tmp_path / "gt.txt").write_text("".join(f"{n},1,9,9,20,50,1,-1,-1,-1\n" for n in range(1, 8)))
+    for options in ({"truth": tmp_path / "gt.txt"}, {"video": site.parent / "videos/camera1.mp4"}):
+        page = footfall.write_report(tmp_path / "none.txt", tmp_path / "a.html", fps=8, **options)
+        assert "Nobody was found" in page.read_text()
+        assert ("<dt>Missed rows</dt><dd>7</dd>" in page.read_text()) == ("truth" in options)
 
 
 def test_tracks_are_read_back_as_they_were_written(tmp_path):
@@ -203,3 +227,32 @@ def test_the_commands_give_one_line(site, scene):
         result = run(*arguments)
         assert result.returncode != 0
         assert re.fullmatch(f"footfall: .*{message}.*\n", result.stderr)
+
+
+def test_long_footage_is_thinned_to_fit_the_page(monkeypatch):
+    monkeypatch.setattr(reel, "_MOST_PICTURES", 100)
+    monkeypatch.setattr(reel, "_MOST_BYTES", 200_000)
+    rng, frames = np.random.default_rng(0), np.arange(6000.0)
+
+    def noise(times, size):
+        return (rng.integers(0, 256, (*size[::-1], 3), np.uint8) for _ in times)
+
+    views = [View("noisy", (128, 96), None, noise)]
+    video = base64.b64decode(reel.make_reel(views, Timeline(frames / 10, frames), silent)["video"])
+    times, _ = decoded(io.BytesIO(video))
+    assert len(video) < 1.1 * 200_000
+    assert len(times) < 115 and times[-1] == pytest.approx(599.9)
+
+
+def test_a_camera_with_no_heights_still_gets_boxes():
+    above = build_camera({"H": [[50, 0, 100], [0, 50, 200], [0, 0, 1]]}, (640, 480))
+    assert above.position is None
+    assert figures(above, np.array([2.0, 1.0])) == pytest.approx([200, 250, 185, 162.5, 215, 250])
+
+
+def test_these_commands_need_only_the_light_install():
+    code = (
+        "import sys, footfall; footfall.write_report, footfall.render, footfall.export, "
+        "footfall.count; print({'torch', 'pandas', 'pedpy', 'supervision'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -120,6 +120,17 @@ def test_a_person_has_one_colour_and_a_click_follows_them(scene, opened):
         expect(page.locator("#followed")).to_have_text(f"Person {target['person']['id']}")
 
 
+def test_a_camera_can_be_enlarged(scene, opened):
+    with opened(scene) as page:
+        first, second = page.locator(".camera").all()[:2]
+        small = second.bounding_box()["width"]
+        page.get_by_label("Enlarge camera2").click()
+        expect(first).to_be_hidden()
+        assert second.bounding_box()["width"] > 1.5 * small
+        page.get_by_label("Enlarge camera2").click()
+        expect(first).to_be_visible()
+
+
 def test_the_page_puts_boxes_where_the_cameras_do(scene, opened):
     floor = np.random.default_rng(0).uniform(0, (6, 5), (200, 2))
     with opened(scene) as page:
@@ -219,7 +230,7 @@ def test_the_heat_map_and_the_plan_lie_where_they_should(planned, opened):
         drawn(page)
         plan, hot, bare = (picture_of(page, "#floor")[round(y), round(x)] for x, y in places)
         assert plan[0] > 240 and plan[1] < 60
-        assert hot[0] < 180 and hot[1] < 60
+        assert hot[0] < 210 and hot[1] < 60
         assert bare.min() > 240
 
 

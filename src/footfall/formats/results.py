@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from footfall.errors import blaming
+from footfall.formats.detections import _typed
 from footfall.formats.sheet import Sheet
 from footfall.formats.sheet_file import read_sheet
 from footfall.formats.tracks import listed_frames, positions_of
@@ -16,6 +17,7 @@ from footfall.tracks import Positions, Tracks
 
 Clock = Callable[[np.ndarray], np.ndarray]
 """From frames to seconds."""
+_OWN_COLUMNS = {"vx", "vy", "observed", "clock", "z"}
 _TRUTHS = {"true": True, "1": True, "false": False, "0": False}
 
 
@@ -51,10 +53,18 @@ def read_results(path: Path, clock: Clock) -> Results:
         people.numbers("score") if "score" in people else np.ones(count),
         _flags(people, others["observed"]) if "observed" in others else np.ones(count, bool),
         box=positions.box,
+        columns=_carried(people),
     )
     start = _start(people, others["clock"], time[0]) if "clock" in others and count else None
     frames = listed_frames(sheet)
     return Results(tracks[np.lexsort((tracks.id, tracks.frame))], frames, start)
+
+
+def _carried(sheet: Sheet) -> dict[str, np.ndarray]:
+    """Return the columns that `link` passed on from its input."""
+    columns = {name: column for name, column in sheet.columns.items() if name == "class"}
+    columns |= {name: c for name, c in sheet.others.items() if name.lower() not in _OWN_COLUMNS}
+    return {} if sheet.headerless else {name: _typed(column) for name, column in columns.items()}
 
 
 def _check_times(sheet: Sheet, frame: np.ndarray, time: np.ndarray) -> None:

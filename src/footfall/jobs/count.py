@@ -41,7 +41,7 @@ def count(
 
     found = find_results(tracks, scene, None)
     start = found.start or file.start
-    timeline = own_timeline(source, found.tracks, found.frames)
+    timeline = own_timeline(source, found.tracks, found.frames, file.camera[0].fps or file.fps)
     timeline, rows = during(source, timeline, found.tracks, frames)
     counts = count_people(
         Walks.of(rows),

@@ -85,16 +85,14 @@ def check_fit(tracks: Tracks, scene: Scene) -> None:
         )  # fmt: skip
 
 
-def own_timeline(path: Path, tracks: Tracks, frames: np.ndarray) -> Timeline:
-    """Return every step across `frames`, at the times that the tracks imply."""
-    if not len(frames):
-        return Timeline(np.zeros(1), np.zeros(1))
-    steps = every_step(path, frames).astype(float)
+def own_timeline(path: Path, tracks: Tracks, frames: np.ndarray, fps: float | None) -> Timeline:
+    """Return every step across `frames`, at the times that the tracks imply, or else `fps`."""
+    steps = every_step(path, frames).astype(float) if len(frames) else np.ones(1)
     known, first = np.unique(tracks.frame, return_index=True)
-    if not len(known):
-        return Timeline(np.zeros(1), steps[:1])
     times = tracks.time[first]
-    period = np.ptp(times) / np.ptp(known) if len(known) > 1 else 1.0
+    period = np.ptp(times) / np.ptp(known) if len(known) > 1 else 1 / (fps or 1)
+    if not len(known):
+        return Timeline(steps * period, steps)
     beyond = steps - steps.clip(known[0], known[-1])
     return Timeline(np.interp(steps, known, times) + beyond * period, steps)
 

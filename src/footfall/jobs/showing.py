@@ -73,8 +73,9 @@ def find_showing(
         return Showing(site, *during(path, timeline, found.tracks, frames), inputs)
 
     info = next(filter(any, map(read_sequence_info, inputs)), SequenceInfo())
-    found = find_results(path, None, info.fps if fps is None else fps)
-    timeline = own_timeline(path, found.tracks, np.union1d(found.frames, labelled))
+    fps = info.fps if fps is None else fps
+    found = find_results(path, None, fps)
+    timeline = own_timeline(path, found.tracks, np.union1d(found.frames, labelled), fps)
     timeline, rows = during(path, timeline, found.tracks, frames)
     inputs += list(map(info_file, inputs))
     if rows.box is not None:
@@ -90,7 +91,7 @@ def _scene_timeline(
 ) -> Timeline:
     listed, whole = np.union1d(found.frames, labelled), numbered(scene.timeline)
     if not fits(found.tracks, scene):
-        return own_timeline(path, found.tracks, listed)
+        return own_timeline(path, found.tracks, listed, scene.file.fps)
     if len(found.tracks) and frames in (None, slice(None)):
         return whole.between(slice(listed[0], listed[-1] + 1))
     return whole

@@ -100,9 +100,8 @@ def count_people(
     start: datetime | None = None,
 ) -> Counts:
     """Count from the first to the last time of `period`. `start` is the wall clock at time 0."""
-    period = period[0], period[1] + walks.step
-    edges = _edges(*period, interval, since_midnight(start) or 0)
-    journeys = find_journeys(walks, area, period)
+    edges = _edges(period[0], period[1] + walks.step, interval, since_midnight(start) or 0)
+    journeys = find_journeys(walks, area)
     return Counts(
         [(line, find_crossings(journeys, line.points)) for line in lines],
         [(zone, find_visits(journeys, zone.polygon)) for zone in zones],

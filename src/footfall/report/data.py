@@ -1,13 +1,12 @@
 """What the page's script draws. Everything is worked out here, and only looked up there."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from footfall.report.counts import Counts, occupancy
 from footfall.report.figures import figures
 from footfall.report.heat import Heat, main_flows
-from footfall.report.mistakes import Verdict
 from footfall.report.packing import pack, picture_address
 from footfall.report.palette import colour_code
 from footfall.report.site import Site, View, anchor, inward
@@ -15,6 +14,9 @@ from footfall.report.walks import Walks, changes
 from footfall.scene.camera import Camera
 from footfall.scene.overlay import outlines
 from footfall.tracks import Positions
+
+if TYPE_CHECKING:
+    from footfall.report.mistakes import Verdict
 
 Json = dict[str, Any]
 _MOST_ROWS = 4_000_000
@@ -62,7 +64,7 @@ def places_data(rows: Positions, time: np.ndarray, site: Site) -> Json:
     return {"time": pack(time, 0.001)} | {n: pack(v, _unit(site)) for n, v in columns.items()}
 
 
-def truth_data(verdict: Verdict, site: Site) -> Json:
+def truth_data(verdict: "Verdict", site: Site) -> Json:
     return {"rows": places_data(verdict.truth, verdict.time, site), "mistakes": verdict.mistakes}
 
 

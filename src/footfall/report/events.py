@@ -16,7 +16,8 @@ HOLD = 0.4
 """Seconds for which they must stay there, in two frames or more."""
 _AWAY, _LOST = 2.0, 10.0
 """Seconds without a row that end a journey: at the edge of the area, and elsewhere."""
-_EDGE_SLACK = 0.1
+_STEPS_ON, _FASTEST = 1.5, 4.0
+"""How far past the end of a track to look for the edge, and at most at how many metres a second."""
 
 
 class Journeys(NamedTuple):
@@ -43,17 +44,22 @@ class Visits(NamedTuple):
     end: np.ndarray
 
 
-def find_journeys(walks: Walks, area: shapely.Geometry, period: tuple[float, float]) -> Journeys:
+def find_journeys(walks: Walks, area: shapely.Geometry) -> Journeys:
     """Carry people who come or go at the edge of `area` over it, so that a line there counts."""
     rows, step, (first, last) = walks.rows, walks.step, walks.stretches
+    interior = area.buffer(-CLEAR)
 
-    def at_the_edge(ends: np.ndarray) -> np.ndarray:
-        reach = _EDGE_SLACK + 1.5 * step * np.hypot(*rows.velocity[ends].T)
-        points = shapely.points(rows.xy[ends])
-        return shapely.intersects(area, points) & shapely.dwithin(area.boundary, points, reach)
+    def carried_on(ends: np.ndarray, steps: float) -> np.ndarray:
+        velocity = rows.velocity[ends]
+        excess = np.maximum(np.linalg.norm(velocity, axis=1, keepdims=True) / _FASTEST, 1)
+        return rows.xy[ends] + velocity / excess * steps * step
 
-    came = at_the_edge(first) & (rows.time[first] > period[0] + step / 2)
-    went = at_the_edge(last) & (rows.time[last] < period[1] - 1.5 * step)
+    def at_the_edge(ends: np.ndarray, steps: float) -> np.ndarray:
+        here, there = rows.xy[ends].T, carried_on(ends, steps).T
+        well_inside = shapely.contains_xy(interior, *here) & shapely.contains_xy(interior, *there)
+        return shapely.intersects_xy(area, *here) & ~well_inside
+
+    came, went = at_the_edge(first, -_STEPS_ON), at_the_edge(last, _STEPS_ON)
     unseen = rows.time[first] - np.roll(rows.time[last], 1)
     begins = changes(rows.id[first]) | (unseen > np.where(came | np.roll(went, 1), _AWAY, _LOST))
     entries, exits = first[begins & came], last[np.roll(begins, -1) & went]
@@ -66,6 +72,8 @@ def find_journeys(walks: Walks, area: shapely.Geometry, period: tuple[float, flo
     identity, time, xy = (np.repeat(column, copies, 0) for column in (rows.id, rows.time, rows.xy))
     opens, added = np.zeros((2, len(time)), bool)
     opens[starts[first[begins]]] = added[starts[entries]] = added[ends[exits] - 1] = True
+    xy[starts[entries]] = carried_on(entries, -_STEPS_ON)
+    xy[ends[exits] - 1] = carried_on(exits, _STEPS_ON)
     ways_out = shapely.shortest_line(area.buffer(1.2 * CLEAR).boundary, shapely.points(xy[added]))
     xy[added] = shapely.get_coordinates(ways_out)[::2]
     return Journeys(identity, time, xy, opens, added, step)

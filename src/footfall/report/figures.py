@@ -4,7 +4,7 @@ import numpy as np
 
 from footfall.scene.camera import PERSON_HEIGHT, Camera
 
-_HALF_WIDTH = 0.3
+_HALF_WIDTH, _NUDGE = 0.3, 0.01
 
 
 def figures(camera: Camera, floor: np.ndarray) -> np.ndarray:
@@ -13,7 +13,8 @@ def figures(camera: Camera, floor: np.ndarray) -> np.ndarray:
     They are NaN where the lens does not reach, as behind the camera.
     """
     feet = pixels_of(camera, floor)
-    scale = np.linalg.norm(camera.jacobian(floor), axis=-1)
+    along_x, along_y = (pixels_of(camera, floor + step) - feet for step in _NUDGE * np.eye(2))
+    scale = np.sqrt(along_x**2 + along_y**2) / _NUDGE
     if camera.position is None:
         head = feet - scale[..., :1] * (0, PERSON_HEIGHT)
     else:
@@ -26,5 +27,6 @@ def figures(camera: Camera, floor: np.ndarray) -> np.ndarray:
 
 def pixels_of(camera: Camera, floor: np.ndarray, height: float = 0.0) -> np.ndarray:
     """Project points that may lie outside the picture; NaN where the lens does not reach."""
-    _, reached = camera.lens.bend(camera.rays(floor, height))
-    return np.where(reached[..., None], camera.project(floor, height)[0], np.nan)
+    plane, reached = camera.lens.bend(camera.rays(floor, height))
+    plane[~reached] = np.nan
+    return plane @ camera.intrinsics[:2, :2].T + camera.intrinsics[:2, 2]

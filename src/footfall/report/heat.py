@@ -8,8 +8,8 @@ import numpy as np
 from footfall.report.walks import Walks
 
 RAMP = np.array(
-    [(255, 226, 120, 0), (255, 200, 80, 150), (250, 135, 50, 205), (220, 55, 60, 230),
-     (135, 20, 95, 245)]
+    [(255, 226, 120, 0), (255, 200, 80, 150), (250, 135, 50, 205), (235, 75, 60, 220),
+     (185, 30, 100, 230)]
 )  # fmt: skip
 """RGBA, evenly spaced in the square root of the time spent."""
 _CELLS, _BLUR = 240, 3.0

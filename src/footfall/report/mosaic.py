@@ -7,10 +7,9 @@ from itertools import repeat
 import numpy as np
 
 from footfall.progress import Progress
+from footfall.report.palette import BACK
 from footfall.report.site import View
 from footfall.scene.camera import Size
-
-BLANK = 30
 
 
 class Mosaic:
@@ -43,8 +42,9 @@ class Mosaic:
             view.read(times, (width, height)) if view.read else repeat(None)
             for view, (_, _, width, height) in zip(self.views, self.tiles, strict=True)
         ]
+        blank = np.full((self.size[1], self.size[0], 3), BACK, np.uint8)
         for done, *parts in zip(range(1, len(times) + 1), *readers, strict=False):
-            whole = np.full((self.size[1], self.size[0], 3), BLANK, np.uint8)
+            whole = blank.copy()
             for part, (left, top, width, height) in zip(parts, self.tiles, strict=True):
                 if part is not None:
                     whole[top : top + height, left : left + width] = part

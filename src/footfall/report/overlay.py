@@ -13,8 +13,8 @@ from footfall.progress import Progress
 from footfall.report import brush
 from footfall.report.counts import Counts, count_people
 from footfall.report.figures import figures, pixels_of
-from footfall.report.mosaic import BLANK, Mosaic
-from footfall.report.palette import Colour, colour_of
+from footfall.report.mosaic import Mosaic
+from footfall.report.palette import BACK, BLACK, GROUND, INK, RULE, SOFT, Colour, colour_of
 from footfall.report.site import Site, View, anchor, inward
 from footfall.report.walks import ROUNDING, Walks
 from footfall.scene.camera import resizing
@@ -22,10 +22,8 @@ from footfall.scene.clock import Timeline
 from footfall.scene.overlay import outlines
 from footfall.tracks import Tracks
 
-_CAMERA_ROOM, _LONE_ROOM, _LEAST_HEIGHT = (1200, 864), (1920, 1080), 720
+_ROOM, _LONE_ROOM, _LEAST_HEIGHT = (1920, 864), (1920, 1080), 720
 _TRAIL_SECONDS, _TRAIL_POINTS = 5, 24
-_INK, _SOFT, _RULE = (232, 235, 241), (152, 163, 182), (50, 60, 76)
-_BLACK, _GROUND, _BACK = (11, 14, 20), (32, 40, 53), (22, 27, 36)
 
 
 class _Crowd(NamedTuple):
@@ -45,7 +43,7 @@ def write_overlay(
     """Write a picture for each moment of `timeline`."""
     walks, period = Walks.of(tracks), (timeline.time[0], timeline.time[-1])
     counts = count_people(walks, site.lines, site.zones, site.area, period)
-    room = _LONE_ROOM if site.in_pixels else _CAMERA_ROOM
+    room = _LONE_ROOM if site.in_pixels else site.room_for_views(_ROOM)
     mosaic = Mosaic(site.views, room, most_zoom=1 if site.in_pixels else 1.5)
     cameras = [_Camera(site, *pair) for pair in zip(site.views, mosaic.tiles, strict=True)]
     (left, wall_height), floor = mosaic.size, None
@@ -54,7 +52,7 @@ def write_overlay(
         height = max(height, _LEAST_HEIGHT)
         floor = _Floor(site, counts, height)
         width += floor.backdrop.shape[1]
-    top = (height - wall_height) // 2
+    top, backdrop = (height - wall_height) // 2, np.full((height, width, 3), BACK, np.uint8)
 
     def pictures() -> Iterator[np.ndarray]:
         walls = mosaic.pictures(timeline.time, "Rendering", progress)
@@ -64,12 +62,12 @@ def write_overlay(
         ):
             for camera in cameras:
                 camera.draw(wall, crowd)
-            whole = np.full((height, width, 3), BLANK, np.uint8)
+            whole = backdrop.copy()
             whole[top : top + wall_height, :left] = wall
             if floor:
                 whole[:, left:] = floor.draw(crowd, time)
             caption = f"{_clock(site, time)}   frame {frame:.0f}   {len(crowd.id)} here"
-            brush.label(whole, caption, (width, height), _INK, _BACK)
+            brush.label(whole, caption, (width, height), INK, BACK)
             yield whole
 
     write_video(path, pictures(), (width, height), timeline.time, threads=2)
@@ -117,7 +115,7 @@ class _Camera:
 
     def draw(self, wall: np.ndarray, crowd: _Crowd) -> None:
         picture, camera = wall[self.tile], self.view.camera
-        for paths, colour in ((self.grid, _RULE), (self.area, _SOFT), (self.marks, _INK)):
+        for paths, colour in ((self.grid, RULE), (self.area, SOFT), (self.marks, INK)):
             brush.stroke(picture, paths, colour)
         if camera is None:
             assert crowd.box is not None
@@ -135,18 +133,18 @@ class _Camera:
             ring = [(left, top), (right, top), (right, bottom), (left, bottom), (left, top)]
             brush.stroke(picture, [np.array(ring)], crowd.colour[n], 2)
             above = (left + right) / 2, top - 10
-            brush.label(picture, str(crowd.id[n]), above, _BLACK, crowd.colour[n], 0.45)
-        brush.label(picture, self.view.name, (0, 0), _INK, _BACK)
+            brush.label(picture, str(crowd.id[n]), above, BLACK, crowd.colour[n], 0.45)
+        brush.label(picture, self.view.name, (0, 0), INK, BACK)
 
 
 class _Floor:
     def __init__(self, site: Site, counts: Counts, height: int) -> None:
         sides = np.ptp(site.bounds, axis=0)
-        width = int(height * np.clip(sides[0] / sides[1], 0.6, 1.2)) // 2 * 2
+        width = int(height * site.shape) // 2 * 2
         self.site, self.tallies = site, counts.tallies
         self.scale = (np.array([width, height]) / sides).min() * np.array([1, -1])
         self.origin = np.array([width, height]) / 2 - site.bounds.mean(0) * self.scale
-        self.backdrop = np.full((height, width, 3), _BACK, np.uint8)
+        self.backdrop = np.full((height, width, 3), BACK, np.uint8)
         self._draw_ground(self.backdrop)
         self._draw_fittings(self.backdrop)
 
@@ -160,10 +158,11 @@ class _Floor:
         ):
             up, down = (np.searchsorted(part, time + ROUNDING) for part in times)
             tally = f"{up} in, {down} out" if number < len(self.site.lines) else up - down
-            brush.label(picture, f"{name}: {tally}", self.place(anchor(path)), _BLACK, _SOFT)
+            x, y = self.place(anchor(path))
+            brush.label(picture, f"{name}: {tally}", (x, y - 13), BLACK, SOFT)
         for trail, colour in zip(trails, crowd.colour, strict=True):
             _draw_trail(picture, trail, colour)
-        radius = np.clip(0.25 * self.scale[0], 9, 15)
+        radius = np.clip(0.25 * self.scale[0], 11, 15)
         for who, colour, at, velocity in zip(
             crowd.id, crowd.colour, trails[:, -1], crowd.velocity, strict=True
         ):
@@ -171,13 +170,13 @@ class _Floor:
                 reach = radius + min(speed, 3) * min(0.6 * self.scale[0], 30)
                 brush.arrow(picture, at, at + velocity / speed * (reach, -reach), colour)
             brush.disc(picture, at, radius, colour)
-            size = radius / 30 * min(2.5 / len(str(who)), 1)
-            brush.label(picture, str(who), at, _BLACK, scale=size)
+            size = radius / 24 * min(2.2 / len(str(who)), 1)
+            brush.label(picture, str(who), at, BLACK, scale=size)
         return picture
 
     def _draw_ground(self, picture: np.ndarray) -> None:
         site, area = self.site, list(map(self.place, outlines(self.site.area)))
-        brush.fill(picture, area, _GROUND)
+        brush.fill(picture, area, GROUND)
         if site.plan:
             left, right, bottom, top = site.plan.extent
             near, far = self.place(np.array([(left, top), (right, bottom)]))
@@ -190,21 +189,24 @@ class _Floor:
                 plan, placing, picture.shape[1::-1], picture, borderMode=cv2.BORDER_TRANSPARENT
             )
         else:
-            brush.stroke(picture, map(self.place, site.grid), _RULE)
-        brush.fill(picture, map(self.place, outlines(site.obstacles)), _RULE)
-        brush.stroke(picture, area, _SOFT)
+            brush.stroke(picture, map(self.place, site.grid), RULE)
+        brush.fill(picture, map(self.place, outlines(site.obstacles)), RULE)
+        brush.stroke(picture, area, SOFT)
         length, base = site.spacing * self.scale[0], len(picture) - 12
-        brush.stroke(picture, [np.array([(12, base), (12 + length, base)])], _SOFT, 2)
-        brush.label(picture, f"{site.spacing:g} m", (length + 40, base), _SOFT)
+        brush.stroke(picture, [np.array([(12, base), (12 + length, base)])], SOFT, 2)
+        brush.label(picture, f"{site.spacing:g} m", (length + 40, base), SOFT)
 
     def _draw_fittings(self, picture: np.ndarray) -> None:
-        brush.stroke(picture, map(self.place, self.site.paths), _INK)
+        brush.stroke(picture, map(self.place, self.site.paths), INK)
         for path in self.site.paths[: len(self.site.lines)]:
             middle, way = inward(path)
-            brush.arrow(picture, self.place(middle), self.place(middle) + way * (22, -22), _INK)
-        for view in self.site.views:
-            if stand := self.site.stand(view):
-                at = self.place(stand[0])
-                brush.disc(picture, at, 6, _SOFT)
-                brush.arrow(picture, at, at + stand[1] * (24, -24), _SOFT)
-                brush.label(picture, view.name, at + np.copysign((0, 22), stand[1]), _SOFT)
+            brush.arrow(picture, self.place(middle), self.place(middle) + way * (22, -22), INK)
+        stands = {view.name: stand for view in self.site.views if (stand := self.site.stand(view))}
+        taken = [self.place(at) for at, _ in stands.values()]
+        for at, (name, (_, heading)) in zip(taken.copy(), stands.items(), strict=True):
+            brush.disc(picture, at, 6, SOFT)
+            brush.arrow(picture, at, at + heading * (24, -24), SOFT)
+            spots = at + np.outer((1, -1, 2, -2), np.copysign((0, 24), heading))
+            free = (np.abs(spots[:, None] - taken) > (80, 18)).any(2).all(1)
+            taken.append(spots[free.argmax()])
+            brush.label(picture, name, taken[-1], SOFT)

@@ -11,7 +11,6 @@ from footfall.progress import Progress, silent
 from footfall.report import data, summary
 from footfall.report.counts import count_people, since_midnight
 from footfall.report.heat import RAMP, heat_map
-from footfall.report.mistakes import judge
 from footfall.report.mosaic import Mosaic
 from footfall.report.packing import pack
 from footfall.report.reel import make_reel
@@ -27,8 +26,8 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_CAMERA_WALL = (800, 640)
-"""About the room that a laptop's screen has for the cameras."""
+_STAGE = (1400, 630)
+"""About the room that a laptop's screen has for the floor and the cameras."""
 
 
 def render_report(
@@ -61,7 +60,11 @@ def render_page(
     )
     heat, people = heat_map(walks, site.bounds), data.people_data(walks)
     headcount = data.headcount(walks, times)
-    verdict = judge(tracks, truth, site.scene, timeline) if truth else None
+    verdict = None
+    if truth:
+        from footfall.report.mistakes import judge  # SciPy takes a third of a second to load.
+
+        verdict = judge(tracks, truth, site.scene, timeline)
     filmed = footage and any(view.read for view in site.views)
     drawn = data.crowd_data(walks, site) | {
         "times": pack(times, 0.001),
@@ -76,7 +79,7 @@ def render_page(
         "truth": verdict and data.truth_data(verdict, site),
         "reel": make_reel(site.views, timeline, progress) if filmed else None,
     }
-    wall = Mosaic(site.views, _CAMERA_WALL, most_zoom=math.inf)
+    wall = Mosaic(site.views, site.room_for_views(_STAGE), most_zoom=math.inf)
     top = heat.top * (100**2 if site.in_pixels else 1)
     per = "100 \N{MULTIPLICATION SIGN} 100 px" if site.in_pixels else "m²"
     return _TEMPLATES.get_template("page.html").render(
@@ -88,7 +91,6 @@ def render_page(
         cards=summary.count_cards(counts),
         scores=verdict and summary.score_figures(verdict.scores),
         matching=verdict and summary.matching(verdict.scores),
-        floor_shape=np.clip(np.divide(*np.ptp(site.bounds, axis=0)), 0.7, 1.6),
         camera_columns=wall.columns,
         wall_shape=wall.size[0] / max(wall.size[1], 1),
         ramp=", ".join(f"#{bytes(colour).hex()}" for colour in RAMP.tolist()),

@@ -1,6 +1,8 @@
-"""The colours that the page and the video share."""
+"""The colours of people, which the page and the video share, and the video's own."""
 
 Colour = tuple[int, int, int]
+INK, SOFT, RULE = (232, 235, 241), (152, 163, 182), (50, 60, 76)
+BLACK, GROUND, BACK = (11, 14, 20), (32, 40, 53), (22, 27, 36)
 
 _CODES = (
     "ff6b57 3d9bff 2fc46b f5b800 b583ff 19c3d1 ff7ac6 9fcc2e ff9433 "

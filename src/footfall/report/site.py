@@ -107,6 +107,16 @@ class Site:
         margin = 0 if self.in_pixels else np.ptp(corners, axis=0).max() * _MARGIN
         return corners + margin * np.array([[-1], [1]])
 
+    @property
+    def shape(self) -> float:
+        """The width of a floor view over its height."""
+        return float(np.clip(np.divide(*np.ptp(self.bounds, axis=0)), 0.65, 1.5))
+
+    def room_for_views(self, whole: Size) -> Size:
+        """Return what is left of a picture beside the floor view, and never under a third."""
+        beside = max(whole[0] - round(whole[1] * self.shape), whole[0] // 3)
+        return whole if self.in_pixels else (beside, whole[1])
+
     @cached_property
     def spacing(self) -> float:
         """The round length between grid lines."""

@@ -1,14 +1,16 @@
 """The page's figures, as text."""
 
 from datetime import timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
-from footfall.metrics import Scores
 from footfall.report.counts import Counts
 from footfall.report.site import Site
+
+if TYPE_CHECKING:
+    from footfall.metrics import Scores
 
 Figures = list[tuple[str, str]]
 _LABELS = {
@@ -81,7 +83,7 @@ def _cell(row: dict[str, Any], column: str) -> str:
     return f"{value:.2f}" if isinstance(value, float) else f"{value:,}"
 
 
-def score_figures(scores: Scores) -> Figures:
+def score_figures(scores: "Scores") -> Figures:
     rates = {"MOTA": scores.mota, "IDF1": scores.idf1, "HOTA": scores.hota, "MODA": scores.moda}
     rates |= {"Precision": scores.precision, "Recall": scores.recall}
     shown = [(name, f"{rate:.1f}") for name, rate in rates.items()]
@@ -97,6 +99,6 @@ def score_figures(scores: Scores) -> Figures:
     ]
 
 
-def matching(scores: Scores) -> str:
+def matching(scores: "Scores") -> str:
     rule = f"within {scores.radius:g} m" if scores.radius else f"at an IoU of {scores.iou:g}"
-    return f"On the frames that the truth has, matching {rule}. Choose a mistake to see it."
+    return f"On the frames that the truth has, matching {rule}."

@@ -26,7 +26,7 @@ function timeFormat(clock, end) {
   return (time, tenths = false) => {
     const day = 86400;
     const seconds = ROUNDING / 2 + (clock === null ? Math.abs(time) : (((time + clock) % day) + day) % day);
-    const hours = clock !== null || end >= 3600 ? `${two(seconds / 3600)}:` : "";
+    const hours = clock !== null || Math.max(end, seconds) >= 3600 ? `${two(seconds / 3600)}:` : "";
     const sign = clock === null && time < 0 ? "−" : "";
     const fraction = tenths ? `.${Math.floor((seconds * 10) % 10)}` : "";
     return `${sign}${hours}${two((seconds / 60) % 60)}:${two(seconds % 60)}${fraction}`;

@@ -4,6 +4,9 @@ class CameraPanel extends Panel {
     super(canvas, report);
     this.view = this.data.views[index];
     this.tile = this.reel?.tiles[index];
+    canvas.parentElement.querySelector("button")?.addEventListener("click", ({ currentTarget: button }) => {
+      button.ariaPressed = button.ariaPressed !== "true";
+    });
     this.player.listen(() => this.redraw());
   }
 
@@ -59,7 +62,9 @@ class CameraPanel extends Panel {
     const figures = this.crowd.at(frameTime, filmed ? frameTime : player.time);
     const boxed = figures.map((figure) => ({ ...figure, box: this.boxOf(figure) })).filter(({ box }) => box);
     boxed.sort((a, b) => a.box[3] - b.box[3]);
-    this.drawTrails(boxed, 2.5);
+    this.crowded = boxed.length * 12 > pen.width / 2;
+    // In a crowd, trails would only hide the people.
+    this.drawTrails(this.crowded ? boxed.filter(({ person }) => person === player.selected) : boxed, 2.5);
     this.targets = boxed.map((figure) => this.drawPerson(figure, filmed));
     for (const box of this.truthAt(frameTime).map((row) => this.boxOf(row))) {
       if (box) pen.box(...box, { stroke: "#fff", dash: [2, 3] });
@@ -78,7 +83,7 @@ class CameraPanel extends Panel {
       const [[from, to]] = this.placed([[[floorX, floorY], [floorX + vx / 2, floorY + vy / 2]]]);
       pen.arrow(from, to, { stroke: person.colour, width: 2, alpha });
     }
-    if (height > 16 || followed) {
+    if (height > (this.crowded ? 48 : 16) || followed) {
       pen.tag(String(person.id), [x, top - 8], { fill: person.colour, colour: ON_COLOUR, alpha, size: 10 });
     }
     return { person, x, y: top + height / 2, across: Math.max(width / 2, 8), up: height / 2 + 12 };

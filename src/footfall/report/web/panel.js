@@ -41,7 +41,7 @@ class Panel {
   }
 
   strength(person) {
-    return this.player.selected === null || this.player.selected === person ? 1 : 0.4;
+    return this.player.selected === null || this.player.selected === person ? 1 : 0.5;
   }
 
   drawTrails(figures, width) {

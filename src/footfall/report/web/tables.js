@@ -25,7 +25,7 @@ function connectTable(table, items, cells, choose) {
       const [key, way] = [heading.dataset.sort, heading.ariaSort === "descending" ? 1 : -1];
       for (const other of heading.parentElement.cells) other.ariaSort = null;
       heading.ariaSort = way > 0 ? "ascending" : "descending";
-      items = items.toSorted((a, b) => way * (a[key] - b[key]));
+      items = items.toSorted((a, b) => way * ((a[key] > b[key]) - (a[key] < b[key])));
       body.replaceChildren();
       addPage();
     });
