@@ -93,10 +93,14 @@ def detections_of(sheet: Sheet) -> DetectorOutput:
 def layered(first: DetectorOutput, second: DetectorOutput) -> DetectorOutput:
     """Join two detectors' outputs, with a column `layer` that is 0 or 1.
 
-    The first keeps its other columns and its clock. Each is given its scores as they are.
+    The second's other columns and its clock are not used.
     """
     if len(first.frame) and len(second.frame) and (first.box is None) != (second.box is None):
         raise FileError(second.source, "and the first file must both hold boxes, or both points")
+    if "layer" in first.columns:
+        raise FileError(
+            first.source, "has a column layer, and with a second file footfall makes one"
+        )
     if first.times is not None and not np.isin(second.frames, first.frames).all():
         raise FileError(second.source, "has frames that the first file's time column does not")
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -44,6 +45,7 @@ Column = np.ndarray | pl.Series
 """An array, or text that has not been read as numbers yet."""
 
 
+@lru_cache(256)
 def standard_name(heading: object) -> str | None:
     """Return which column a heading names, however it is spelt and whatever unit follows it."""
     return _NAMES.get(re.sub(r"[(\[](m|s|px)[)\]]|[\W_]", "", str(heading).lower()))

@@ -111,6 +111,16 @@ def positions_of(sheet: Sheet) -> Positions:
     return Positions(frame, identity, feet(places), box=places)
 
 
+def truth_of(sheet: Sheet) -> Positions:
+    """In MOTChallenge's truth column 7 says what counts, and column 8 of 9 is a class."""
+    true, people = positions_of(sheet), sheet.people()
+    if sheet.headerless and "score" in sheet:
+        true.columns["counted"] = people.numbers("score").astype(int)
+        if len(sheet.others) == 2 and (classes := people.numbers("column 8")).max(initial=0) > 0:
+            true.columns["class"] = classes
+    return true
+
+
 def _identities(people: Sheet) -> np.ndarray:
     names = people.columns.get("id", np.empty(0))
     if isinstance(names, np.ndarray):

@@ -14,7 +14,7 @@ from footfall.formats.files import check_output, replacing
 from footfall.formats.sequence import every_step, file_within, read_sequence_info
 from footfall.formats.sheet import Sheet
 from footfall.formats.sheet_file import read_sheet
-from footfall.formats.tracks import listed_frames, positions_of
+from footfall.formats.tracks import listed_frames, positions_of, truth_of
 from footfall.jobs.camera import Calibration, calibration_files, camera_for
 from footfall.metrics import Scores
 from footfall.metrics.boxes import box_frames
@@ -86,7 +86,7 @@ def compare(
     """Read both files, and pair them up frame by frame."""
     truth = file_within(Path(truth), "gt")
     (found, confidence), true_sheet = _with_confidence(tracks), read_sheet(truth)
-    true, numbers = _with_flags(true_sheet), _scored_frames(true_sheet, frames or slice(None))
+    true, numbers = truth_of(true_sheet), _scored_frames(true_sheet, frames or slice(None))
     if not len(found):
         found = true[np.arange(0)]
     sides, of_boxes = [found, true], true.box is not None and found.box is not None
@@ -119,16 +119,6 @@ def _with_confidence(tracks: Path | str | Tracks) -> tuple[Positions, np.ndarray
         return tracks, tracks.score
     sheet = read_sheet(Path(tracks)).people()
     return positions_of(sheet), sheet.numbers("score") if "score" in sheet else np.ones(len(sheet))
-
-
-def _with_flags(sheet: Sheet) -> Positions:
-    """In MOTChallenge's truth column 7 says what counts, and column 8 of 9 is a class."""
-    true, people = positions_of(sheet), sheet.people()
-    if sheet.headerless and "score" in sheet:
-        true.columns["counted"] = people.numbers("score").astype(int)
-        if len(sheet.others) == 2 and (classes := people.numbers("column 8")).max(initial=0) > 0:
-            true.columns["class"] = classes
-    return true
 
 
 def _scored_frames(truth: Sheet, span: slice) -> np.ndarray:

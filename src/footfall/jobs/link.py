@@ -27,9 +27,10 @@ from footfall.linking import (
     make_tracks,
 )
 from footfall.linking.adapting import OnTheFloor
+from footfall.linking.copies import without_copies
 from footfall.linking.finishing import in_order
 from footfall.linking.intake import as_detections, steps_of
-from footfall.linking.survey import Surveyor
+from footfall.linking.survey import surveyed
 from footfall.tracks import Tracks
 
 _RATES = 1e-3, 1e4
@@ -101,8 +102,7 @@ def link(
 
     steps = steps_of(found, fps, info.fps)
     loaded = as_detections(found, steps, camera)
-    if len(loaded):
-        loaded = replace(loaded, survey=Surveyor()(loaded))
+    loaded = surveyed(loaded if overlap == 0 else without_copies(loaded))
     linked = make_tracks(
         loaded, steps, chosen if len(loaded) else _nobody, fill=fill, smooth=smooth
     )

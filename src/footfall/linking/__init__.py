@@ -48,7 +48,7 @@ LINKERS: dict[str, Linker] = {
 """For people on the floor, with scores that are probabilities."""
 ADAPTIVE_LINKERS: dict[str, Linker] = {
     "tracklets": Tracklets(),
-    "pairwise": Tracklets(sure=2.0, rounds=[Round(0.5, 1.0, 0.0, 1.0)]),
+    "pairwise": Tracklets(sure=2.0, rounds=[Round(0.5, 0.0)]),
 }
 """For any detector's output."""
 

@@ -7,6 +7,8 @@ import numpy as np
 
 from footfall.detections import Detections
 from footfall.linking.chains import Paths
+from footfall.linking.sort import Sort
+from footfall.linking.stitch import Stitch
 
 
 @dataclass(frozen=True)
@@ -21,8 +23,12 @@ class OnTheFloor:
         plain = replace(detections, score=1 / (1 + np.exp(-detections.survey.odds)))
         for kind in np.unique(seen.kind):
             rows = np.flatnonzero(seen.kind == kind)
-            own = plain[rows]
-            if own.box is not None and own.camera is None:
-                own = replace(own, xy=seen.value[rows, :2] / np.median(seen.scale[rows]))
-            paths += [rows[path] for path in self.linker(own)]
+            own, linker = plain[rows], self.linker
+            if own.camera is None:
+                metre = np.median(seen.scale[rows])
+                own = replace(own, xy=seen.value[rows, :2] / metre)
+            if isinstance(linker, Stitch | Sort):
+                jitter = max(linker.gait.jitter, seen.gait[kind, :2, 2].mean())
+                linker = replace(linker, gait=linker.gait._replace(jitter=float(jitter)))
+            paths += [rows[path] for path in linker(own)]
         return paths

@@ -8,7 +8,8 @@ import numpy as np
 from footfall.detections import Detections
 from footfall.linking.chains import BoundedPaths, Paths
 from footfall.linking.motion import Gait, as_complex, noise, smooth_along
-from footfall.linking.restoring import restored, smoothed, steadied_along
+from footfall.linking.restoring import restored, smoothed
+from footfall.linking.survey import steadied_along
 from footfall.tracks import Tracks
 
 _ERROR_SECONDS = 8.0
@@ -45,7 +46,7 @@ def finish(
     time, survey = detections.times[step], detections.survey
     span = time[following] - time
     if survey is not None:
-        survey = steadied_along(detections, survey, used, bounds)
+        survey = steadied_along(survey, used, bounds)
     position = detections.xy[used] if survey is None else survey.seen.value[used]
     if not smooth:
         preceding = np.where(before < 0, own, before)

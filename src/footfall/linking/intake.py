@@ -43,7 +43,7 @@ def steps_of(found: DetectorOutput, fps: float | None, stated: float | None) -> 
 
 
 def as_detections(found: DetectorOutput, steps: Steps, camera: "Camera | None") -> Detections:
-    """Sort the rows, so that their order cannot change the tracks, and drop exact repeats."""
+    """Sort the rows, so that the order in which they came cannot change the tracks."""
     box, step = found.box, np.searchsorted(steps.frame, found.frame)
     if (most := np.bincount(step).max(initial=0)) > _MOST_IN_A_FRAME:
         raise FileError(
@@ -51,23 +51,12 @@ def as_detections(found: DetectorOutput, steps: Steps, camera: "Camera | None") 
         )
     xy = found.xy if box is None else feet(box)
     assert xy is not None
-    kind = None
-    if "class" in found.columns:
-        classes = found.columns["class"]
-        kind = np.unique(
-            classes.astype(str) if classes.dtype == object else classes, return_inverse=True
-        )[1]
-    low, across = xy[:, 0].min(initial=0), np.ptp(xy[:, 0]) + 1 if len(xy) else 1
-    # One key sorts much faster than three, and these weights seldom leave a tie.
-    mixed = xy[:, 0] - low + 1e-3 * (np.sin(xy[:, 1]) + np.sin(found.score) / 3 + 2)
-    rows = np.argsort(
-        step + mixed / (4 * across + np.abs(low) + xy[:, 0].max(initial=0)), kind="stable"
-    )
+    rows = _in_order(step, xy[:, 0], xy[:, 1], found.score)
     if box is None:
-        inside = _depth(xy, 1.0, xy)
+        inside = _depth(xy.T, xy.T, xy.T)
     else:
-        corners = np.concatenate([box[:, :2], box[:, :2] + box[:, 2:]])
-        inside = _depth(box[:, :2] + box[:, 2:] / 2, box[:, 3] / PERSON_HEIGHT, corners)
+        corner, size = box.T[:2], box.T[2:]
+        inside = _depth(corner + size / 2, corner, corner + size) * PERSON_HEIGHT / size[1]
     if camera is not None:
         xy = camera.to_floor(xy)
         below = camera.position
@@ -89,16 +78,36 @@ def as_detections(found: DetectorOutput, steps: Steps, camera: "Camera | None") 
         appearance=looks,
         box=None if box is None else box[rows],
         camera=camera,
-        kind=None if kind is None else kind[rows],
+        kind=_kinds(found.columns, rows),
         columns={name: column[rows] for name, column in found.columns.items()},
     )
 
 
-def _depth(xy: np.ndarray, metre: np.ndarray | float, extent: np.ndarray) -> np.ndarray:
-    """Return the metres to the nearest side of the rectangle that holds `extent`."""
-    depth = np.full(len(xy), np.inf)
-    for own, all_ in zip(xy.T, extent.T, strict=True):
-        depth = np.minimum(
-            depth, np.minimum(own - all_.min(initial=np.inf), all_.max(initial=-np.inf) - own)
+def _in_order(step: np.ndarray, x: np.ndarray, y: np.ndarray, score: np.ndarray) -> np.ndarray:
+    """Sort by one key, which is several times faster than by four, and seldom leaves a tie."""
+    within = sum(
+        weight * (values - values.min(initial=0)) / (np.abs(values).max(initial=0) + 1e-300)
+        for weight, values in ((0.4, x), (1e-3, y), (1e-6, score))
+    )
+    return np.argsort(step + within)
+
+
+def _kinds(columns: dict[str, np.ndarray], rows: np.ndarray) -> np.ndarray | None:
+    """Number the classes of each layer."""
+    kind = None
+    for name in sorted(columns.keys() & {"class", "layer"}):
+        labels = columns[name][rows]
+        _, own = np.unique(
+            labels.astype(str) if labels.dtype == object else labels, return_inverse=True
         )
-    return depth / metre
+        kind = own if kind is None else np.unique(kind * len(rows) + own, return_inverse=True)[1]
+    return kind
+
+
+def _depth(centre: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """Return how far (2, n) centres are inside the rectangle that holds every low and high."""
+    x, y = (
+        np.minimum(own - least.min(initial=np.inf), most.max(initial=-np.inf) - own)
+        for own, least, most in zip(centre, low, high, strict=True)
+    )
+    return np.minimum(x, y)

@@ -20,13 +20,14 @@ def calibrated_looks(
     if detections.appearance is None:
         return seen.looks, 0.0
     vectors = (detections.appearance.vectors * detections.appearance.clarity[..., None]).sum(1)
+    given = vectors.any(1, keepdims=True)
     vectors = _unit(vectors)
-    vectors = _unit(vectors - vectors.mean(0)).astype(np.float32)
+    vectors = (_unit(vectors - vectors.sum(0) / max(given.sum(), 1)) * given).astype(np.float32)
     place, time = np.arange(len(nodes)), seen.times[seen.step[nodes]]
     lag = max(int(np.searchsorted(seen.times, seen.times[0] + _SECONDS_APART)), 1)
     later = np.minimum(place + lag, np.repeat(bounds[1:] - 1, np.diff(bounds)))
-    same = np.column_stack([nodes, nodes[later]])[time[later] > time]
-    other = place[:-1][(np.diff(seen.step) == 0) & (np.diff(seen.kind) == 0)]
+    same = np.column_stack([nodes, nodes[later]])[(time[later] > time) & given[nodes, 0]]
+    other = place[:-1][(np.diff(seen.step) == 0) & given[1:, 0] & given[:-1, 0]]
     different = np.column_stack([other, other + 1])
     if min(len(same), len(different)) < _FEWEST:
         return seen.looks, 0.0

@@ -32,7 +32,7 @@ class Seen(NamedTuple):
     """The usual seconds from one step to the next."""
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def mutual_matches(
     seen: Seen, quality: np.ndarray, gate: float, nobody: float
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -45,21 +45,28 @@ def mutual_matches(
     after, before = np.full(count, -1), np.full(count, -1)
     best_out, best_in = np.zeros(count), np.zeros(count)
     total_out, total_in = np.zeros(count), np.zeros(count)
-    across, motion = value[:, 0].copy(), np.empty(CHANNELS)
+    across, down, motion = value[:, 0].copy(), value[:, 1].copy(), np.empty(CHANNELS)
+    near = np.empty(count, np.int64)
     for step in range(len(times) - 1):
         seconds = times[step + 1] - times[step]
         for i in range(first[step], first[step + 1]):
             for c in range(CHANNELS):
                 motion[c] = (gait[kind[i], c, 0] * seconds) ** 2 + gait[kind[i], c, 3] * seconds
-            reach = 2 * gate * (2 * variance[i, 0] + motion[0]) * scale[i] ** 2
-            for j in range(first[step + 1], first[step + 2]):
-                if (across[j] - across[i]) ** 2 > reach or kind[j] != kind[i]:
-                    continue
+            wide = 2 * gate * (2 * variance[i, 0] + motion[0]) * scale[i] ** 2
+            tall = 2 * gate * (2 * variance[i, 1] + motion[1]) * scale[i] ** 2
+            x, y, listed = across[i], down[i], np.uint64(0)
+            for other in range(np.uint64(first[step + 1]), np.uint64(first[step + 2])):
+                near[listed] = other
+                listed += np.uint64(
+                    ((across[other] - x) ** 2 < wide) & ((down[other] - y) ** 2 < tall)
+                )
+            for place in range(listed):
+                j = near[place]
                 squared, area = 0.0, scale[i] * scale[j]
                 for c in range(CHANNELS):
                     spread = (variance[i, c] + variance[j, c] + motion[c]) * (area if c < 2 else 1)
                     squared += (value[j, c] - value[i, c]) ** 2 / spread
-                if squared > gate:
+                if squared > gate or kind[j] != kind[i]:
                     continue
                 weight = quality[i] * quality[j] / (1 + squared / 6) ** 5
                 if looks.shape[1]:
@@ -79,10 +86,10 @@ def mutual_matches(
     return after, sureness
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def likeness(one: np.ndarray, other: np.ndarray, unlike: float) -> float:
-    """Looks can mislead, so they count for only so much."""
-    odds = -unlike
+    """Looks can mislead, so they count for only so much. Zeros are no looks at all."""
+    product = 0.0
     for feature in range(len(one)):
-        odds += one[feature] * other[feature]
-    return min(max(odds, -12.0), 4.0)
+        product += one[feature] * other[feature]
+    return min(max(product - unlike, -12.0), 4.0) if product else 0.0

@@ -51,7 +51,7 @@ def first_seen(position: complex, variance: float, gait: Gait) -> State:
     return State(position, 0j, variance, 0.0, gait.speed**2)
 
 
-@njit(cache=True)
+@njit(cache=True, error_model="numpy")
 def predict(state: State, seconds: float, gait: Gait) -> State:
     position, velocity, pp, pv, vv = state
     tau, spread = gait.persistence, gait.speed**2
@@ -67,7 +67,7 @@ def predict(state: State, seconds: float, gait: Gait) -> State:
     )
 
 
-@njit(cache=True)
+@njit(cache=True, error_model="numpy")
 def update(state: State, position: complex, variance: float) -> State:
     guess, velocity, pp, pv, vv = state
     total = pp + variance
@@ -117,7 +117,7 @@ def meet(past: State, future: State, gait: Gait) -> tuple[complex, complex, floa
     return position, velocity, distance, math.log(2 * math.pi * spread) - haste / 2
 
 
-@njit(cache=True)
+@njit(cache=True, error_model="numpy")
 def join(past: State, future: State, gait: Gait) -> tuple[complex, complex, float, float, float]:
     """As `meet`, on one axis or two, with the rest in two parts: the variance of the surprise, and
     the squared Mahalanobis distance of the common velocity from standing still.
@@ -127,14 +127,12 @@ def join(past: State, future: State, gait: Gait) -> tuple[complex, complex, floa
     sum_pv = pv - future.covariance  # The backward filter's velocity has the other sign.
     determinant = sum_pp * sum_vv - sum_pv**2
     apart, faster = future.position - position, -future.velocity - velocity
-    pull = (sum_vv * apart - sum_pv * faster) / determinant
-    push = (sum_pp * faster - sum_pv * apart) / determinant
+    inverse = 1 / determinant
+    pull = (sum_vv * apart - sum_pv * faster) * inverse
+    push = (sum_pp * faster - sum_pv * apart) * inverse
     distance = (apart * pull.conjugate() + faster * push.conjugate()).real
     position, velocity = position + pp * pull + pv * push, velocity + pv * pull + vv * push
-    first, second = (
-        (sum_vv * pv - sum_pv * vv) / determinant,
-        (sum_pp * vv - sum_pv * pv) / determinant,
-    )
+    first, second = (sum_vv * pv - sum_pv * vv) * inverse, (sum_pp * vv - sum_pv * pv) * inverse
     pv, vv = pv - pp * first - pv * second, vv - pv * first - vv * second
     # Both filters began from the prior on velocity, so one copy of it is taken out.
     prior = gait.speed**2

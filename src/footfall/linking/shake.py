@@ -5,7 +5,9 @@ from numba import njit
 
 from footfall.linking.matching import Seen
 
-_VOTERS, _OPTIONS = 10, 5
+_VOTERS, _OPTIONS = 10, 4
+_VOTE = 3.0
+"""The log likelihood that an aligned box lends a move."""
 _BANDS = (0.06, 0.2, 0.7)
 """Seconds that part quick shakes from slow pans."""
 _OWN_PACE = 1.0
@@ -16,7 +18,7 @@ _CHANCE = 0.15
 """The agreement between two halves of a crowd that is put down to chance."""
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def voted_moves(seen: Seen, rank: np.ndarray) -> np.ndarray:
     """Return each step's rough move to the next, in pixels, before anyone has been matched.
 
@@ -24,13 +26,13 @@ def voted_moves(seen: Seen, rank: np.ndarray) -> np.ndarray:
     best series is then found by Viterbi, since a camera seldom changes its move by much.
     """
     times, first, _, kind, value, scale = seen[:6]
-    steps, metre = len(times), np.median(scale[:: len(scale) // 500 + 1])
-    options, totals = np.zeros((steps, _OPTIONS, 2)), np.zeros((steps, _OPTIONS))
+    steps, metre = len(times), len(scale) / (1 / scale).sum()
+    options, totals = np.zeros((steps, _OPTIONS, 2)), np.ones((steps, _OPTIONS))
     came_from = np.zeros((steps, _OPTIONS), np.int8)
     pairs, voter = np.empty((_VOTERS**2, 4)), np.empty(_VOTERS**2, np.int64)
-    here, votes = np.argsort(-rank[: first[1]])[:_VOTERS], np.empty(_OPTIONS)
+    here, votes = _voters(rank, 0, first[1]), np.empty(_OPTIONS)
     for step in range(steps - 1):
-        there = first[step + 1] + np.argsort(-rank[first[step + 1] : first[step + 2]])[:_VOTERS]
+        there = _voters(rank, first[step + 1], first[step + 2])
         seconds, count = times[step + 1] - times[step], 0
         for i in here:
             for j in there:
@@ -45,21 +47,26 @@ def voted_moves(seen: Seen, rank: np.ndarray) -> np.ndarray:
                     pairs[count, 0], pairs[count, 1], pairs[count, 2] = x, y, 1 / slack
                     pairs[count, 3], voter[count] = 1 / (1 + (size / 0.2) ** 2), i
                     count += 1
-        votes[:] = -1e3
-        votes[0] = _support(pairs[:count], voter, 0.0, 0.0) + 0.2
-        for x, y, _, _ in pairs[:count]:
-            support, weakest = _support(pairs[:count], voter, x, y), 1 + np.argmin(votes[1:])
+        votes[:] = -10
+        votes[0] = _support(pairs, count, voter, 0.0, 0.0) + 0.2
+        for k in range(count):
+            x, y = pairs[k, 0], pairs[k, 1]
+            support, weakest = _support(pairs, count, voter, x, y), 1 + np.argmin(votes[1:])
             if support > votes[weakest]:
                 votes[weakest], options[step, weakest, 0], options[step, weakest, 1] = support, x, y
+        # Likelihoods are multiplied, which spares a logarithm for every two options.
         for option in range(_OPTIONS):
-            best = -np.inf
+            best = 0.0
             for earlier in range(_OPTIONS):
                 x = options[step, option, 0] - options[step - 1, earlier, 0]
                 y = options[step, option, 1] - options[step - 1, earlier, 1]
-                change = 0.35 * np.log1p((x * x + y * y) / (0.2 * metre) ** 2)
-                if totals[step - 1, earlier] - change > best:
-                    best, came_from[step, option] = totals[step - 1, earlier] - change, earlier
-            totals[step, option] = best + votes[option]
+                likelihood = totals[step - 1, earlier] / (1 + (x * x + y * y) / (0.2 * metre) ** 2)
+                if likelihood > best:
+                    best, came_from[step, option] = likelihood, earlier
+            totals[step, option] = best * np.exp(_VOTE * votes[option])
+        peak = max(totals[step])
+        for option in range(_OPTIONS):
+            totals[step, option] /= peak
         here = there
     moves, option = np.zeros((steps, 2)), int(np.argmax(totals[max(steps - 2, 0)]))
     for step in range(steps - 2, -1, -1):
@@ -68,10 +75,25 @@ def voted_moves(seen: Seen, rank: np.ndarray) -> np.ndarray:
     return moves
 
 
-@njit(cache=True, fastmath=True)
-def _support(pairs: np.ndarray, voter: np.ndarray, x: float, y: float) -> float:
+@njit(cache=True)
+def _voters(rank: np.ndarray, start: int, stop: int) -> np.ndarray:
+    """Return the best rows of a step, by insertion: a general sort takes seconds to compile."""
+    best = np.empty(min(stop - start, _VOTERS), np.int64)
+    for row in range(start, stop):
+        place = min(row - start, _VOTERS)
+        while place and rank[best[place - 1]] < rank[row]:
+            if place < _VOTERS:
+                best[place] = best[place - 1]
+            place -= 1
+        if place < _VOTERS:
+            best[place] = row
+    return best
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
+def _support(pairs: np.ndarray, count: int, voter: np.ndarray, x: float, y: float) -> float:
     total, best = 0.0, 0.0
-    for k in range(len(pairs)):
+    for k in range(count):
         if k and voter[k] != voter[k - 1]:
             total, best = total + best, 0.0
         astray = ((pairs[k, 0] - x) ** 2 + (pairs[k, 1] - y) ** 2) * pairs[k, 2]
@@ -79,7 +101,7 @@ def _support(pairs: np.ndarray, voter: np.ndarray, x: float, y: float) -> float:
     return total + best
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def camera_moves(seen: Seen, nodes: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     """Return each step's move to the next, given chains of detections laid end to end.
 
@@ -105,6 +127,8 @@ def camera_moves(seen: Seen, nodes: np.ndarray, bounds: np.ndarray) -> np.ndarra
                     pace = (gait[kind[i], axis, 0] * period) ** 2
                     precision[k] = 1 / (area * (variance[i, axis] + variance[j, axis] + pace))
                     stillness[k] = 0.1 / (area * pace)
+        kept = np.exp(-period / _OWN_PACE)
+        firmness = _blur(precision, kept, bounds) + stillness
         own, common = np.zeros(count), np.zeros(steps)
         sums, weights = np.zeros((2, steps)), np.zeros((2, steps))
         for attempt in range(3):
@@ -115,16 +139,17 @@ def camera_moves(seen: Seen, nodes: np.ndarray, bounds: np.ndarray) -> np.ndarra
                 sums[half[k], at[k]] += weight * (moved[k] - own[k])
                 weights[half[k], at[k]] += weight
             common = _mean(sums[0] + sums[1], weights[0] + weights[1])
+            if attempt == 2:
+                break
             for k in range(count):
                 own[k] = (moved[k] - common[at[k]]) * precision[k]
-            kept = np.exp(-period / _OWN_PACE)
-            own = _blur(own, kept, bounds) / (_blur(precision, kept, bounds) + stillness)
+            own = _blur(own, kept, bounds) / firmness
         halves = _mean(sums[0], weights[0]), _mean(sums[1], weights[1])
         moves[:, axis] = _agreed(common, *halves, period)
     return moves
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def _agreed(common: np.ndarray, one: np.ndarray, other: np.ndarray, period: float) -> np.ndarray:
     whole, ones = np.array([0, len(common)]), np.ones(len(common))
     believed, gain, habit = np.zeros(len(common)), ones, np.exp(-period / _HABIT)
@@ -141,7 +166,7 @@ def _agreed(common: np.ndarray, one: np.ndarray, other: np.ndarray, period: floa
     return believed + gain * common
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def _mean(sums: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """A step that has next to no weight borrows from those around it."""
     whole = np.array([0, len(sums)])
@@ -150,7 +175,7 @@ def _mean(sums: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return (sums + 0.01 * borrowed) / (weights + 0.01 * around + 1e-300)
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def _blur(values: np.ndarray, kept: float, bounds: np.ndarray) -> np.ndarray:
     """Sum each run of values with weights that fade by `kept` a place, both ways."""
     result = np.empty(len(values))
@@ -163,3 +188,15 @@ def _blur(values: np.ndarray, kept: float, bounds: np.ndarray) -> np.ndarray:
             result[k] += total * kept
             total = total * kept + values[k]
     return result
+
+
+@njit(cache=True)
+def moved_by(seen: Seen, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the channels with the camera's `moves` taken out, and its shift at each step."""
+    value, shift = seen.value.copy(), np.zeros(moves.shape)
+    for step in range(1, len(moves)):
+        for axis in range(2):
+            shift[step, axis] = shift[step - 1, axis] + moves[step - 1, axis]
+            for i in range(seen.first[step], seen.first[step + 1]):
+                value[i, axis] -= shift[step, axis]
+    return value, shift

@@ -1,25 +1,22 @@
 """What the detections say of themselves: their jitter, their scores' meaning, the camera's path."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 
 from footfall.detections import Detections
 from footfall.linking.chains import end_to_end
-from footfall.linking.jitter import measure_chains
+from footfall.linking.jitter import FIRST_JITTER, FIRST_SPEED, measure_chains
 from footfall.linking.likeness import calibrated_looks
 from footfall.linking.matching import CHANNELS, Seen, mutual_matches
-from footfall.linking.shake import camera_moves, voted_moves
+from footfall.linking.shake import camera_moves, moved_by, voted_moves
 from footfall.linking.worth import by_rank, misfit_to_perspective, ranks
 
 PERSON_HEIGHT = 1.75
-_FIRST_JITTER = np.array([0.08, 0.08, 0.08, 0.12])
-_FIRST_SPEED = np.array([1.2, 0.5, 0.2, 0.1])
-_LEAST_JITTER = np.array([0.012, 0.012, 0.008, 0.03])
-_LEAST_SPEED = np.array([0.4, 0.12, 0.04, 0.03])
 _WIDE_GATE = 25.0
-_PRIOR_WEIGHT = 3.0
+_SAMPLED_STEPS = 20
 
 
 class Survey(NamedTuple):
@@ -33,98 +30,129 @@ class Survey(NamedTuple):
     """From the first two channels to the floor's axes."""
 
 
-@dataclass(frozen=True)
-class Surveyor:
-    even_flicker: float = 0.35
-    flicker: float = 1.0
-    unsteadiness: float = 0.5
-    rank: float = 0.0
-    perspective: float = 1.9
-    speed: float = 1.3
-    speed_y: float = 1.3
-    persistence: float = 4.0
-    persistence_y: float = 4.0
-    wander: float = 1.0
-    jitter: float = 1.0
-    power: float = 1.0
-    floor: float = 0.02
+class Priors(NamedTuple):
+    """How far to trust what is measured. Nothing here depends on a detector's units."""
 
-    def __call__(self, detections: Detections) -> Survey:
-        rank, (raw, turn) = ranks(detections.score), _first_guess(detections)
-        in_pixels = detections.box is not None and detections.camera is None
-        still = np.zeros((len(raw.times), 2))
-        seen, _ = steadied(raw, voted_moves(raw, rank) if in_pixels else still)
-        after, _ = mutual_matches(seen, 0.2 + rank, _WIDE_GATE, 0.0)
-        chains = end_to_end(after)
-        seen, shift = steadied(raw, camera_moves(raw, *chains) if in_pixels else still)
-        off, habits = measure_chains(seen, *chains, rank)
+    even_flicker: float = 0.65
+    """Detections of a score that flicker this often are worth nothing."""
+    least_flicker: float = 0.02
+    """Added to it, so that no score is certain."""
+    unsteadiness: float = 0.2
+    """The log odds that a score loses where its boxes jitter e times as much as others."""
+    perspective: float = 4.0
+    """The log odds that a box loses for being quite the wrong size for its place."""
+    jitter: float = 2.4
+    """The error that is allowed for, in units of that from one step to the next."""
+    wander: float = 0.7
+    """The weight of the errors that last."""
+    least_wander: float = 0.07
+    """Metres that any position strays in a second."""
+    speed: float = 1.7
+    """The spread of velocities that is allowed for, in units of the one measured."""
+    other_speeds: float = 0.55
+    """The same for the motion of a box up and down, and for its growth."""
+    persistence: float = 30.0
+    """Seconds in which a velocity is forgotten."""
 
-        steady = off[:, 0] >= 0
-        trust, kinds = rank * steady, len(raw.gait)
-        total = np.bincount(raw.kind, trust, kinds)[:, None] + _PRIOR_WEIGHT
-        level = np.column_stack([np.bincount(raw.kind, trust * c, kinds) for c in off.T])
-        level = np.maximum((level + _PRIOR_WEIGHT / 2) / total, _LEAST_JITTER / _FIRST_JITTER)
-        jitter = level * _FIRST_JITTER
-        placed = 3 if detections.box is not None else 2
-        relative = np.maximum(off[:, :placed] / level[raw.kind, :placed], 0).mean(1)
-        flicker, unsteady = by_rank(rank, steady, relative)
-        variance = (
-            raw.variance * (self.jitter * level[raw.kind] * unsteady[:, None] ** self.power) ** 2
-        )
 
-        weight = habits[:, 0] + _PRIOR_WEIGHT
-        bend = (habits[:, 1] + _PRIOR_WEIGHT * 3 * jitter) / weight
-        speed = (habits[:, 2] + _PRIOR_WEIGHT * _FIRST_SPEED) / weight
-        gait = np.empty((kinds, CHANNELS, 4))
-        gait[..., 0] = np.maximum(speed, _LEAST_SPEED) * (self.speed, *[self.speed_y] * 3)
-        gait[..., 1] = (self.persistence, *[self.persistence_y] * 3)
-        gait[..., 2] = jitter
-        gait[..., 3] = self.wander * np.maximum(bend**2 - 6 * jitter**2, jitter**2) / 0.6
+def surveyed(detections: Detections, priors: Priors = Priors()) -> Detections:  # noqa: B008
+    """Match consecutive steps roughly, and learn from the chains that this makes."""
+    if not len(detections):
+        return detections
+    raw, turn = _first_guess(detections)
+    rank, box = ranks(detections.score, raw.kind), detections.box
+    in_pixels, still = box is not None and detections.camera is None, np.zeros((len(raw.times), 2))
+    value, _ = moved_by(raw, voted_moves(raw, rank) if in_pixels else still)
+    after, _ = mutual_matches(raw._replace(value=value), 0.2 + rank, _WIDE_GATE, 0.0)
+    chains = end_to_end(after)
+    value, shift = moved_by(raw, camera_moves(raw, *chains) if in_pixels else still)
+    seen = raw._replace(value=value)
+    off, jitter, wander, speed = measure_chains(seen, *chains, rank, 2 if box is None else 3)
+    odds = _calibrate(seen, rank, off, jitter, wander, speed, in_pixels, priors)
+    if box is not None:
+        odds -= priors.perspective * misfit_to_perspective(box, seen, rank * (off >= 0))
+    looks, unlike = calibrated_looks(detections, seen, *chains)
+    seen = seen._replace(looks=looks, unlike=unlike)
+    return replace(detections, survey=Survey(seen, shift, odds, turn))
 
-        odds = self.flicker * np.log(
-            (1 - flicker) / (flicker + self.floor) * self.even_flicker / (1 - self.even_flicker)
-        )
-        odds = odds - self.unsteadiness * np.log(unsteady) + self.rank * np.log(2 * rank)
-        if detections.box is not None:
-            odds -= self.perspective * misfit_to_perspective(detections.box, raw.kind, kinds, trust)
-        looks, unlike = calibrated_looks(detections, seen, *chains)
-        seen = seen._replace(variance=variance, gait=gait, looks=looks, unlike=unlike)
-        return Survey(seen, shift, odds, turn)
+
+def steadied_along(survey: Survey, nodes: np.ndarray, bounds: np.ndarray) -> Survey:
+    """Estimate the camera's motion again, now that it is known who is who."""
+    if not survey.shift.any():
+        return survey
+    undone = np.zeros(survey.shift.shape)
+    undone[:-1] = survey.shift[:-1] - survey.shift[1:]
+    raw = survey.seen._replace(value=moved_by(survey.seen, undone)[0])
+    value, shift = moved_by(raw, camera_moves(raw, nodes, bounds))
+    return survey._replace(seen=raw._replace(value=value), shift=shift)
+
+
+@njit(cache=True, error_model="numpy")
+def _calibrate(
+    seen: Seen,
+    rank: np.ndarray,
+    off: np.ndarray,
+    jitter: np.ndarray,
+    wander: np.ndarray,
+    speed: np.ndarray,
+    in_pixels: bool,
+    priors: Priors,
+) -> np.ndarray:
+    """Put what was measured in place of the first guesses in `seen`; return the log odds."""
+    gait, variance, kind = seen.gait, seen.variance, seen.kind
+    for k in range(len(gait)):
+        for c in range(CHANNELS):
+            walking = c == 0 or (c == 1 and not in_pixels)
+            gait[k, c, 0] = speed[k, c] * (priors.speed if walking else priors.other_speeds)
+            gait[k, c, 1], gait[k, c, 2] = priors.persistence, jitter[k, c]
+            gait[k, c, 3] = priors.wander * wander[k, c] + priors.least_wander**2
+    flicker, unsteady = by_rank(seen, rank, off)
+    odds, even = np.empty(len(rank)), priors.even_flicker / (1 - priors.even_flicker)
+    for i in range(len(rank)):
+        odds[i] = np.log(even * (1 - flicker[i]) / (flicker[i] + priors.least_flicker))
+        odds[i] -= priors.unsteadiness * np.log(unsteady[i])
+        for c in range(CHANNELS):
+            variance[i, c] *= (
+                priors.jitter * unsteady[i] * jitter[kind[i], c] / FIRST_JITTER[c]
+            ) ** 2
+    return odds
 
 
 def _first_guess(detections: Detections) -> tuple[Seen, complex]:
     count, box, camera = len(detections), detections.box, detections.camera
-    value, scale, shape = np.zeros((count, CHANNELS)), np.ones(count), np.ones((count, CHANNELS))
-    value[:, :2], turn = detections.xy, 1 + 0j
-    speed = _FIRST_SPEED.copy()
-    if box is not None:
+    times, step = detections.times, detections.step
+    first, gaps = np.searchsorted(step, np.arange(len(times) + 1)), np.sort(times[1:] - times[:-1])
+    period = float(gaps[len(gaps) // 2]) if len(gaps) else 1.0
+    kind = np.zeros(count, np.int64) if detections.kind is None else detections.kind
+    value, variance = np.zeros((count, CHANNELS)), np.full((count, CHANNELS), FIRST_JITTER**2)
+    gait, scale, turn = np.zeros((kind.max() + 1, CHANNELS, 4)), np.ones(count), 1 + 0j
+    value[:, 0], value[:, 1], gait[..., 0] = *detections.xy.T, FIRST_SPEED
+    if box is None or camera is not None:
+        gait[:, 1, 0] = FIRST_SPEED[0]
+    if box is None:
+        scale *= _stride(detections.xy, first, period)
+    else:
         value[:, 2], value[:, 3] = np.log(box[:, 3]), np.log(box[:, 2] / box[:, 3])
     if box is not None and camera is None:
         value[:, 1] -= box[:, 3] / 2
         scale = box[:, 3] / PERSON_HEIGHT
-    else:
-        speed[1] = speed[0]
-    if box is not None and camera is not None:
+    elif box is not None and camera is not None:
         # A box says much less of how far away someone is than of their bearing.
-        stretch = np.linalg.inv(camera.jacobian(detections.xy)) * box[:, 3, None, None]
+        stretch = np.linalg.pinv(camera.jacobian(detections.xy)) * box[:, 3, None, None]
         turn = np.exp(1j * np.angle(complex(*np.median(stretch[:, :, 1], 0)))) * -1j
         axes = np.array([[turn.real, turn.imag], [-turn.imag, turn.real]])
         value[:, :2] = detections.xy @ axes.T
-        shape[:, :2] = ((axes @ stretch) ** 2).sum(2) / PERSON_HEIGHT**2
-    kind = np.zeros(count, np.int64) if detections.kind is None else detections.kind
-    gait = np.zeros((kind.max() + 1, CHANNELS, 4))
-    gait[..., 0] = speed
-    times, step = detections.times, detections.step
-    first = np.searchsorted(step, np.arange(len(times) + 1))
-    variance, looks = shape * _FIRST_JITTER**2, np.empty((count, 0), np.float32)
-    period = float(np.median(np.diff(times))) if len(times) > 1 else 1.0
-    return (
-        Seen(times, first, step, kind, value, scale, variance, gait, looks, 0.0, period),
-        turn,
-    )
+        variance[:, :2] *= ((axes @ stretch) ** 2).sum(2) / PERSON_HEIGHT**2 + 1e-3
+    looks = np.empty((count, 0), np.float32)
+    return Seen(times, first, step, kind, value, scale, variance, gait, looks, 0.0, period), turn
 
 
-def steadied(seen: Seen, moves: np.ndarray) -> tuple[Seen, np.ndarray]:
-    shift, value = np.cumsum(moves, 0) - moves, seen.value.copy()
-    value[:, :2] -= shift[seen.step]
-    return seen._replace(value=value), shift
+def _stride(xy: np.ndarray, first: np.ndarray, period: float) -> float:
+    """Return 1 for points that move as people do in metres, and more for those that are faster."""
+    place, distances = xy[:, 0] + 1j * xy[:, 1], []
+    steps = np.flatnonzero((first[1:-1] > first[:-2]) & (first[2:] > first[1:-1]))
+    for step in steps[:: len(steps) // _SAMPLED_STEPS + 1]:
+        here, there = place[first[step] : first[step + 1]], place[first[step + 1] : first[step + 2]]
+        distances += np.abs(here[:50, None] - there).min(1).tolist()
+    ratio = np.quantile(distances, 0.4) / (0.2 + FIRST_SPEED[0] * period) if distances else 0
+    return float(ratio) if ratio > 1.5 else 1.0

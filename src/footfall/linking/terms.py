@@ -16,7 +16,11 @@ from footfall.errors import FootfallError
 from footfall.linking.joins import doubled
 from footfall.linking.matching import Seen
 
-_TOUCHING, _LEAST_SPREAD, _WORST_FIT, _REWARD = 0.7, 0.03, 25.0, 2.0
+_TOUCHING = 0.7
+"""The most between the centres of a whole and its part: in sizes of the larger, or in metres."""
+_LEAST_SPREAD, _WORST_FIT = 0.03, 25.0
+_BACKING = 3.0
+"""The log odds that a perfectly fitting partner adds."""
 _USUAL_TURN = 3.0
 
 
@@ -74,12 +78,12 @@ class Overlap:
     """
 
     weight: float = 1.0
-    iou: float = 0.4
+    iou: float = 0.55
     nested: float = 0.7
     distance: float = 0.4
-    w_iou: float = 6.0
-    w_nested: float = 3.0
-    w_floor: float = 3.0
+    w_iou: float = 3.5
+    w_nested: float = 1.3
+    w_floor: float = 6.0
 
     def __call__(self, graph: Graph) -> Pairs:
         detections, seen = graph.detections, graph.seen
@@ -102,7 +106,7 @@ class Overlap:
         return Pairs(first, second, cost * self.weight * graph.look)
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def _overlaps(
     first: np.ndarray,
     rows: np.ndarray,
@@ -161,22 +165,25 @@ def _overlaps(
 class Cooccurrence:
     """Two detections of different kinds that fit together, as a head does a body, back each other.
 
-    Where a `part` lies in a `whole`, and how large, is estimated from the boxes that are inside
-    others. Each then gets at most one partner, the one that fits it best.
+    Where a `part` lies in a `whole`, and how large, is estimated from those that touch. Each then
+    gets at most one partner, the one that fits it best.
     """
 
     weight: float = 1.0
-    whole: int = 0
-    part: int = 1
-    """Kinds. `footfall link` gives 0 to its first file and 1 to its second."""
+    column: str = "layer"
+    """It tells the two apart. `footfall link` puts 0 in it for its first file, 1 for the second."""
+    whole: object = 0
+    part: object = 1
 
     def __call__(self, graph: Graph) -> Pairs:
-        box, kind = graph.detections.box, graph.seen.kind
-        first, second = graph.together()
-        whole = np.where(kind[first] == self.whole, first, second)
-        part = first + second - whole
-        mixed = (kind[whole] == self.whole) & (kind[part] == self.part)
-        whole, part = whole[mixed], part[mixed]
+        box, which = graph.detections.box, graph.column(self.column)
+        is_whole, is_part = (graph.running & (which == own) for own in (self.whole, self.part))
+        wholes, parts = np.flatnonzero(is_whole), np.flatnonzero(is_part)
+        step = graph.detections.step
+        whole, place = _runs(
+            wholes, *(np.searchsorted(step[parts], step[wholes] + n) for n in (0, 1))
+        )
+        part = parts[place]
         if box is None:
             offset = graph.detections.xy[part] - graph.detections.xy[whole]
         else:
@@ -194,7 +201,7 @@ class Cooccurrence:
             a, b = (order[np.unique(side[order], return_index=True)[1]] for side in (whole, part))
             chosen = np.intersect1d(a, b)
         fit = np.maximum(1 - misfit[chosen] / _WORST_FIT, 0)
-        return Pairs(whole[chosen], part[chosen], -_REWARD * self.weight * graph.look * fit)
+        return Pairs(whole[chosen], part[chosen], -_BACKING * self.weight * graph.look * fit)
 
 
 @dataclass(frozen=True)

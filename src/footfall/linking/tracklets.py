@@ -6,15 +6,17 @@ from time import monotonic
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 
 from footfall.detections import Detections
 from footfall.errors import FootfallError, SolverError
-from footfall.linking.chains import BoundedPaths, Paths, end_to_end, follow
+from footfall.linking.chains import BoundedPaths, Paths, follow
+from footfall.linking.doubts import cut_doubtful
 from footfall.linking.joins import Tolls, joins, usual_step
-from footfall.linking.matching import mutual_matches
-from footfall.linking.survey import Survey, Surveyor
+from footfall.linking.matching import Seen, mutual_matches
+from footfall.linking.survey import steadied_along, surveyed
 from footfall.linking.terms import Graph, Overlap, Term
-from footfall.solver.oracle import Network
+from footfall.solver.oracle import Network, best_flow
 from footfall.solver.quadratic import Entries, Search, checked_entries, minimise
 from footfall.tracks import Optimality
 
@@ -23,6 +25,10 @@ _AT_THE_END = 0.5
 """The share of an entry that is paid in the first two steps, and of an exit in the last two."""
 _EDGE = 0.7
 """Metres from the edge of the view over which an entry gets dearer."""
+_LONGEST_LOOK = 0.15
+"""Seconds. Detections farther apart than this are each worth no more."""
+_NO_PAIRS = np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0)
+_NO_BOXES = np.empty((0, 4))
 
 
 class Round(NamedTuple):
@@ -30,105 +36,191 @@ class Round(NamedTuple):
 
     gap: float
     """The most seconds that a link spans."""
-    price: float
-    """The weight of an entry and of an exit."""
     pardon: float
-    """The share of those that a tracklet is spared, since it may yet be joined to others."""
-    keep: float
-    """Links that cost more than this share of them are decided again in the next round."""
+    """The share of an entry and an exit that each tracklet is given, as it may yet grow."""
+    keep: float = np.inf
+    """Links that cost more than this share of an entry and an exit are left to the next round."""
+
+
+class Problem(NamedTuple):
+    """The last round, as the solver takes it."""
+
+    network: Network
+    pairwise: Entries
+    opener: np.ndarray
+    closer: np.ndarray
+    """Each node's first detection, and its last."""
+    after: np.ndarray
+    """Each detection's successor within its node."""
 
 
 @dataclass(frozen=True)
 class Tracklets:
     terms: Sequence[Term] = (Overlap(),)
-    search: Search = Search(iterations=4, polish=1, tolerance=1e-3)  # noqa: RUF009
+    search: Search = Search(iterations=2, polish=0, tolerance=1e-3)  # noqa: RUF009
     tracks: int | None = None
     """Fixes the number of tracks."""
-    rounds: Sequence[Round] = (
-        Round(0.2, 1.0, 0.3, 0.5),
-        Round(0.7, 1.0, 0.2, 0.7),
-        Round(2.5, 1.0, 0.0, 1.0),
-    )
+    rounds: Sequence[Round] = (Round(0.3, 0.0, 0.3), Round(1.6, 0.08, 0.7), Round(3.8, -0.05))
     tolls: Tolls = Tolls()  # noqa: RUF009
-    sure: float = 0.85
+    sure: float = 0.87
     """How sure a match between two steps must be to need no solver. Above 1, none is."""
-    nobody: float = 0.003
-    qual: float = 0.3
-    entry: float = 3.0
-    border: float = 0.5
+    nobody: float = 0.005
+    """The weight of no match, where a perfect one weighs 1."""
+    entry: float = 1.3
+    """The cost of starting or ending a track, beside what follows from the jitter."""
+    border: float = 0.7
     """The share of an entry that is spared at the edge of the view."""
-    look: float = 0.5
-    gamma: float = 0.8
-    drop: float = 0.0
-    quad: int = 9
+    looks_a_second: float = 20.0
+    """How many independent looks at a person a detector gives in a second."""
+    kink: float = 19.0
+    """The misfit at which the last round decides a link of an earlier one again."""
+    covered: float = 0.4
+    """It also does where a track ends or starts with this share of its box behind another's."""
 
     def __call__(self, detections: Detections) -> Paths:
         if not len(detections):
             return []
         deadline = monotonic() + self.search.time_limit
-        survey = detections.survey or Surveyor()(detections)
-        seen, channels = survey.seen, 2 if detections.box is None else 4
-        look = self.look * (30 * seen.period) ** self.gamma
-        worth = look * survey.odds
-        after, sureness = mutual_matches(seen, np.exp(self.qual * survey.odds), _GATE, self.nobody)
+        network, pairwise, opener, closer, after = self.problem(detections, deadline)
+        best = minimise(network, pairwise, self.tracks, self._search_until(deadline))
+        after[closer[network.tail[best.links]]] = opener[network.head[best.links]]
+        paths = follow(opener[best.starts], after)
+        return BoundedPaths(paths, Optimality(best.cost, best.bound, best.gap))
+
+    def problem(self, detections: Detections, deadline: float = np.inf) -> Problem:
+        """Run all the rounds but the last, and pose that."""
+        survey = detections.survey or surveyed(detections).survey
+        assert survey is not None
+        seen, odds, count = survey.seen, survey.odds, len(detections)
+        box = _NO_BOXES if detections.box is None else detections.box
+        look = self.looks_a_second * min(seen.period, _LONGEST_LOOK)
+        after, sureness = mutual_matches(seen, np.exp(odds / 3), _GATE, self.nobody)
         after[sureness < self.sure] = -1
-        dear, entries, exits = self._ends(detections, survey)
-        alive = np.ones(len(after), bool)
-        for number, (gap, price, pardon, keep) in enumerate(self.rounds, 1):
-            last = number == len(self.rounds)
-            nodes, bounds = end_to_end(after)
-            value = np.add.reduceat(worth[nodes], bounds[:-1])
-            taking_part = alive[nodes[bounds[:-1]]] | (value > self.drop)
-            starts, stops = bounds[:-1][taking_part], bounds[1:][taking_part]
-            opener, closer = nodes[starts], nodes[stops - 1]
-            entry, exit = price * entries[opener], price * exits[closer]
-            first, head, link = joins(
-                seen, nodes, starts, stops, entry, exit, gap, channels, self.tolls
-            )
-            cost = np.concatenate([-value[taking_part] - pardon * (entry + exit), link])
-            tail = np.repeat(np.arange(len(starts), dtype=np.int32), first[1:] - first[:-1])
-
-            # Terms see detections and their links. A tracklet's own stand or fall with it.
-            owner = np.empty(len(after), np.int64)
-            owner[nodes] = np.repeat(
-                np.where(taking_part, np.cumsum(taking_part) - 1, -1), np.diff(bounds)
-            )
-            inner = np.flatnonzero((after >= 0) & (owner >= 0))
-            ends = np.append(inner, closer[tail]), np.append(after[inner], opener[head])
-            variable = np.concatenate([owner, owner[inner], len(starts) + np.arange(len(tail))])
-            pairwise = _pairwise(
-                self.terms if number > len(self.rounds) - self.quad else (),
-                Graph(detections, *ends, seen, look, owner >= 0),
-                variable,
-            )
-
-            search = replace(self.search, time_limit=max(deadline - monotonic(), 0))
-            network = Network(cost, entry, exit, first, tail, head)
-            best = minimise(network, pairwise, self.tracks if last else None, search)
-            kept = best.links[
-                last | (link[best.links] < 2 * keep * price * dear[closer[tail[best.links]]])
-            ]
-            after[closer[tail[kept]]] = opener[head[kept]]
-            alive[:] = False
-            alive[opener[best.starts]] = alive[opener[head[best.links]]] = True
-        return BoundedPaths(
-            follow(opener[best.starts], after), Optimality(best.cost, best.bound, best.gap)
-        )
-
-    def _ends(self, detections: Detections, survey: Survey) -> tuple[np.ndarray, ...]:
-        """Return the cost of an entry in the open, and those of an entry and an exit just here."""
-        seen = survey.seen
         # The more precisely steps can be foreseen, the less likely is a newcomer just there.
-        usual = usual_step(seen)[:, : 2 if detections.box is None else 3]
-        dear = (self.entry - np.log(2 * np.pi * usual).sum(1) / 4)[seen.kind]
-        share = 1 - self.border * np.clip(1 - detections.inside / _EDGE, 0, 1)
-        early, late = seen.step < 2, seen.step >= len(seen.times) - 2
-        return dear, *(dear * np.where(end, _AT_THE_END, share) for end in (early, late))
+        dear = self.entry - np.log(usual_step(seen, 3 if len(box) else 2)) / 4
+        # Overlap can wait for the last round. Other terms may favour what would be dropped by then.
+        thorough = not all(isinstance(term, Overlap) for term in self.terms)
+        used, worth, paid = np.zeros(count, bool), look * odds, np.zeros(count)
+        for number, (gap, pardon, keep) in enumerate(self.rounds, 1):
+            last = number == len(self.rounds)
+            if last and number > 1:
+                chains = _tracklets(after, used, worth, paid, np.inf)[:2]
+                seen = steadied_along(survey, *chains).seen
+                cut_doubtful(after, seen, *chains, box, used, self.kink, self.covered)
+            least = -np.inf if thorough and number == 1 else 0.0
+            nodes, bounds, value = _tracklets(after, used, worth, paid, least)
+            opener, closer, entry, exit = _ends(
+                seen, nodes, bounds, detections.inside, dear, self.border
+            )
+            first, tail, head, link = joins(
+                seen, nodes, bounds, entry, exit, box, odds > 0, gap, self.tolls
+            )
+            cost = np.concatenate([-value - pardon * (entry + exit), link])
+            network, pairwise = Network(cost, entry, exit, first, tail, head), _NO_PAIRS
+            if self.terms and (last or thorough):
+                # Terms see detections and their links. A tracklet's own stand or fall with it.
+                owner = np.full(count, -1)
+                owner[nodes] = np.repeat(np.arange(len(entry)), bounds[1:] - bounds[:-1])
+                inner = nodes[after[nodes] >= 0]
+                tails, heads = (
+                    np.concatenate([inner, closer[tail]]),
+                    np.concatenate([after[inner], opener[head]]),
+                )
+                variable = np.concatenate([owner, owner[inner], np.arange(len(entry), len(cost))])
+                graph = Graph(detections, tails, heads, seen, look, owner >= 0)
+                pairwise = _pairwise(self.terms, graph, variable)
+            if not last:
+                flow = (
+                    best_flow(network)
+                    if pairwise is _NO_PAIRS
+                    else minimise(network, pairwise, None, self._search_until(deadline)).flow
+                )
+                _keep(
+                    after,
+                    used,
+                    paid,
+                    seen,
+                    nodes,
+                    bounds,
+                    flow.leaving,
+                    flow.link,
+                    link,
+                    2 * keep * dear,
+                )
+        return Problem(network, pairwise, opener, closer, after)
+
+    def _search_until(self, deadline: float) -> Search:
+        if deadline == np.inf:
+            return self.search
+        return replace(self.search, time_limit=max(deadline - monotonic(), 0))
+
+
+@njit(cache=True)
+def _tracklets(
+    after: np.ndarray, used: np.ndarray, worth: np.ndarray, paid: np.ndarray, least: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Lay end to end the chains that are in use or worth more than `least`; give their worth."""
+    opens = np.ones(len(after) + 1, np.bool_)
+    for j in after:
+        opens[j] = False
+    nodes, bounds = np.empty(len(after), np.int64), np.zeros(len(after) + 1, np.int64)
+    values, count = np.empty(len(after)), 0
+    for opener in range(len(after)):
+        i, filled, value = opener, bounds[count], 0.0
+        while opens[opener] and i >= 0:
+            value += worth[i] - (paid[i] if after[i] >= 0 else 0)
+            nodes[filled], filled, i = i, filled + 1, after[i]
+        if opens[opener] and (used[opener] or value > least):
+            values[count], bounds[count + 1], count = value, filled, count + 1
+    return nodes[: bounds[count]], bounds[: count + 1], values[:count]
+
+
+@njit(cache=True)
+def _ends(
+    seen: Seen,
+    nodes: np.ndarray,
+    bounds: np.ndarray,
+    inside: np.ndarray,
+    dear: np.ndarray,
+    border: float,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Return each tracklet's first and last detections, and the cost of an end there."""
+    count = len(bounds) - 1
+    ends, costs = np.empty((2, count), np.int64), np.empty((2, count))
+    for tracklet in range(count):
+        for side in range(2):
+            ends[side, tracklet] = i = nodes[bounds[tracklet + side] - side]
+            steps = len(seen.times) - 1 - seen.step[i] if side else seen.step[i]
+            share = 1 - border * min(max(1 - inside[i] / _EDGE, 0), 1)
+            costs[side, tracklet] = dear[seen.kind[i]] * (_AT_THE_END if steps < 2 else share)
+    return ends[0], ends[1], costs[0], costs[1]
+
+
+@njit(cache=True)
+def _keep(
+    after: np.ndarray,
+    used: np.ndarray,
+    paid: np.ndarray,
+    seen: Seen,
+    nodes: np.ndarray,
+    bounds: np.ndarray,
+    leaving: np.ndarray,
+    taken: np.ndarray,
+    cost: np.ndarray,
+    dearest: np.ndarray,
+) -> None:
+    """Mark the detections that a flow uses, and make its cheap links part of their chains."""
+    for tracklet, following in enumerate(leaving):
+        for k in range(bounds[tracklet], bounds[tracklet + 1]):
+            used[nodes[k]] = following != tracklet
+        closer = nodes[bounds[tracklet + 1] - 1]
+        if taken[tracklet] >= 0 and cost[taken[tracklet]] < dearest[seen.kind[closer]]:
+            after[closer], paid[closer] = nodes[bounds[following]], cost[taken[tracklet]]
 
 
 def _pairwise(terms: Sequence[Term], graph: Graph, variable: np.ndarray) -> Entries:
     """Add up the terms, on the solver's `variable` for each of the graph's; -1 has none."""
-    parts = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))]
+    parts = [_NO_PAIRS]
     for term in terms:
         try:
             pairs = term(graph)

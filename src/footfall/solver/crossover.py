@@ -8,8 +8,9 @@ import numpy as np
 from numba import njit
 
 from footfall.solver.objective import Coupling, measure, pull
-from footfall.solver.oracle import Flow, Network
+from footfall.solver.oracle import Network
 from footfall.solver.search import HUB
+from footfall.solver.solution import Flow
 
 _LEAST_GAIN = 1e-12
 

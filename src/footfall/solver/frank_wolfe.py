@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from footfall.solver.objective import Coupling, measure, pull
-from footfall.solver.oracle import Flow, Network, Oracle
+from footfall.solver.oracle import Network, Oracle
+from footfall.solver.solution import Flow
 
 
 class Iterate(NamedTuple):

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from footfall.solver.oracle import Flow, Network
+from footfall.solver.oracle import Network
 from footfall.solver.search import HUB
+from footfall.solver.solution import Flow
 
 
 class Coupling(NamedTuple):
@@ -85,3 +86,15 @@ def measure(flow: Flow, network: Network, coupling: Coupling) -> tuple[float, np
 def full_cost(flow: Flow, network: Network, coupling: Coupling) -> float:
     linear, z = measure(flow, network, coupling)
     return linear + float(z @ pull(coupling, z)) / 2
+
+
+@njit(cache=True)
+def thinned(coupling: Coupling, z: np.ndarray, cost: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """Drop, in `order`, each variable that does not pay for itself, as if no flow bound them."""
+    z, gradient = z.copy(), pull(coupling, z)
+    for row in order:
+        if z[row] and gradient[row] > max(-cost[row], 0):
+            z[row] = 0
+            for k in range(coupling.first[row], coupling.first[row + 1]):
+                gradient[coupling.column[k]] -= coupling.weight[k]
+    return z

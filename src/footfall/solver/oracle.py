@@ -6,16 +6,8 @@ import numpy as np
 from numba import njit
 
 from footfall.solver.search import FREE, HUB, Arcs, Side
+from footfall.solver.solution import Flow
 from footfall.solver.sparse import Sparse, cheapest_links
-
-
-class Flow(NamedTuple):
-    """Node-disjoint paths, as the two sides of an assignment."""
-
-    leaving: np.ndarray
-    arriving: np.ndarray
-    link: np.ndarray
-    """The link that leaves each node; -1 if none does."""
 
 
 class Network(NamedTuple):
@@ -71,6 +63,10 @@ class Oracle(Sparse):
         if self._last is None:
             return super()._nearly(tracks)
         return *self._free(self._last[2]), self._last[2]
+
+
+def best_flow(network: Network, tracks: int | None = None) -> Flow:
+    return Oracle(network, np.empty(0, np.int64), tracks)(network.cost[:0])
 
 
 @njit(cache=True)

@@ -13,14 +13,14 @@ from footfall.errors import SolverError
 from footfall.solver.checks import as_numbers, indices, packed, whole_number
 from footfall.solver.crossover import cross
 from footfall.solver.frank_wolfe import frank_wolfe
-from footfall.solver.objective import Coupling, couple, full_cost, measure, pull
-from footfall.solver.oracle import Flow, Network, Oracle
-from footfall.solver.search import HUB
-from footfall.solver.solution import Bounded
+from footfall.solver.objective import Coupling, couple, full_cost, measure, pull, thinned
+from footfall.solver.oracle import Network, Oracle, best_flow
+from footfall.solver.solution import Bounded, Flow
 from footfall.solver.sparse import checked
 
 Entries = tuple[np.ndarray, np.ndarray, np.ndarray]
 """The rows, columns and values of a sparse matrix."""
+_MOST_DESCENTS = 3
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Search:
     """The most steps of Frank-Wolfe."""
     tolerance: float = 1e-4
     """The relative duality gap at which it stops sooner."""
-    polish: int | None = 30
+    polish: int | None = 100
     """How many more flows to try after rounding. The answer takes the best pieces of all the flows
     that were seen; with None, it is the better of the rounded flow and the linear one."""
     time_limit: float = math.inf
@@ -70,7 +70,8 @@ def solve_quadratic(
     (-3.0, [array([0])], True)
     """
     nodes = as_numbers("node_cost", node_cost).astype(float)
-    node, entry, exit, arcs, _ = checked(nodes, entry_cost, exit_cost, tail, head, link_cost)
+    entries = as_numbers("entry_cost", entry_cost).astype(float)
+    node, entry, exit, arcs, _ = checked(nodes, entries, exit_cost, tail, head, link_cost)
     count, tails = len(node), np.asarray(tail, np.int32)
     order = np.argsort(tails, kind="stable")
     renumbered = np.concatenate([np.arange(count), count + np.argsort(order)])
@@ -128,6 +129,8 @@ def minimise(network: Network, entries: Entries, tracks: int | None, search: Sea
 
     hamming = search.rounding == "hamming"
     whole = _indicator(best, len(network.cost)) if hamming else None
+    # A gradient treats two equal rivals alike, and keeps both or neither. This keeps one.
+    one_of_each = thinned(coupling, z, cost, np.argsort(-cost))
     if search.relaxation == "lp":
         from footfall.solver.local_lp import solve_local
 
@@ -150,22 +153,37 @@ def minimise(network: Network, entries: Entries, tracks: int | None, search: Sea
     if full_cost(rounded, network, coupling) < full_cost(best, network, coupling):
         best, rounded = rounded, best
     consider(rounded)
+    if search.polish is not None:
+        other = oracle(cost + pull(coupling, one_of_each))
+        if full_cost(other, network, coupling) < full_cost(best, network, coupling):
+            best, other = other, best
+        consider(other)
+
+    def downhill(flow: Flow) -> bool:
+        slope = pull(coupling, measure(flow, network, coupling)[1])
+        return cross(flow, oracle(cost + slope), network, coupling, tracks is not None)
+
     for attempt in range(search.polish or 0):
-        if time.monotonic() > deadline or full_cost(best, network, coupling) <= bound:
+        if time.monotonic() > deadline or (attempt and full_cost(best, network, coupling) <= bound):
             break
-        consider(oracle(cost + _nudge(attempt, measure(best, network, coupling)[1], coupling)))
+        trial = best
+        if attempt:
+            trial = oracle(cost + _kick(attempt, measure(best, network, coupling)[1], coupling))
+        for _ in range(_MOST_DESCENTS if attempt else 1):
+            if not downhill(trial):
+                break
+        if attempt:
+            consider(trial)
     return _answer(best, network, coupling, bound)
 
 
-def _nudge(attempt: int, z: np.ndarray, coupling: Coupling) -> np.ndarray:
-    """Return the gradient at a flow; after the first attempt, as if some of it were otherwise."""
-    if not attempt:
-        return pull(coupling, z)
-    rng = np.random.default_rng(attempt)
-    flipped = rng.random(len(z)) < rng.uniform(0.1, 0.6)
-    return pull(coupling, np.where(flipped, (1 - z) * (attempt % 2), z)) + np.where(
-        flipped, (2 * z - 1) * rng.exponential(np.abs(coupling.weight).mean(), len(z)), 0
-    )
+def _kick(seed: int, z: np.ndarray, coupling: Coupling) -> np.ndarray:
+    """Return costs that push some variables of a flow the other way, and expect it of them."""
+    rng = np.random.default_rng(seed)
+    taken = max(z.mean(), 0.01)
+    flipped = rng.random(len(z)) < rng.uniform(0.02, 0.4) * np.where(z, 1, taken / (1.01 - taken))
+    push = rng.exponential(2 * np.abs(coupling.weight).mean(), len(z)) * (2 * z - 1)
+    return pull(coupling, np.where(flipped, 1 - z, z)) + flipped * push
 
 
 def nearest_flow(z: np.ndarray, network: Network, tracks: int | None) -> Flow:
@@ -178,8 +196,7 @@ def nearest_flow(z: np.ndarray, network: Network, tracks: int | None) -> Flow:
         np.where(own < np.inf, 1 - 2 * share, np.inf)
         for own, share in zip(network[:3], (z, entry, exit), strict=True)
     )
-    distances = network._replace(cost=cost, entry=entry, exit=exit)
-    return Oracle(distances, np.empty(0, np.int64), tracks)(np.empty(0))
+    return best_flow(network._replace(cost=cost, entry=entry, exit=exit), tracks)
 
 
 def _indicator(flow: Flow, size: int) -> np.ndarray:
@@ -190,6 +207,5 @@ def _indicator(flow: Flow, size: int) -> np.ndarray:
 
 
 def _answer(flow: Flow, network: Network, coupling: Coupling, bound: float) -> Bounded:
-    cost, linked = full_cost(flow, network, coupling), flow.link >= 0
-    after, starts = np.where(linked, flow.leaving, -1), np.flatnonzero(flow.arriving == HUB)
-    return Bounded(cost, float(min(bound, cost)), flow.link[linked], after, starts)
+    cost = full_cost(flow, network, coupling)
+    return Bounded(cost, float(min(bound, cost)), flow.link[flow.link >= 0], flow)

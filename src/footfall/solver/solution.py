@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from footfall.solver.search import trace_paths
+from footfall.solver.search import HUB, trace_paths
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,15 @@ class Solution:
     certificate: Certificate
 
 
+class Flow(NamedTuple):
+    """Node-disjoint paths, as the two sides of an assignment."""
+
+    leaving: np.ndarray
+    arriving: np.ndarray
+    link: np.ndarray
+    """The link that leaves each node, counted in order of their tails; -1 if none does."""
+
+
 @dataclass(frozen=True, eq=False)
 class Bounded:
     """Feasible paths, with proof of how far from the best they can be."""
@@ -44,10 +54,7 @@ class Bounded:
     """No paths cost less."""
     links: np.ndarray
     """The links that are taken."""
-    after: np.ndarray
-    """Each node's successor on its path; -1 if it has none."""
-    starts: np.ndarray
-    """The first node of each path."""
+    flow: Flow
 
     @property
     def gap(self) -> float:
@@ -56,7 +63,11 @@ class Bounded:
 
     @property
     def paths(self) -> list[np.ndarray]:
-        return follow(self.starts, self.after)
+        return follow(self.starts, self.flow.leaving)
+
+    @property
+    def starts(self) -> np.ndarray:
+        return np.flatnonzero(self.flow.arriving == HUB)
 
 
 def relative_gap(cost: float, bound: float) -> float:

@@ -1,0 +1,107 @@
+"""The sequences of DATA/mot, and copies as a moving camera or a slower one would see them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.signal import lfilter
+
+from footfall.boxes import feet
+from footfall.formats.detections import read_detections
+from footfall.formats.sequence import file_within, read_sequence_info
+from footfall.formats.sheet_file import read_sheet
+from footfall.formats.tracks import truth_of
+from footfall.metrics.boxes import box_frames
+from footfall.metrics.frames import pooled
+from footfall.metrics.scores import summarise
+from footfall.tracks import Positions
+
+SETS = ("MOT15", "MOT17-DPM", "MOT17-YOLOX")
+MOVED = {  # Every how many frames are kept, and how much motion is added.
+    "ADL-Rundle-6": (2, 1),
+    "ETH-Bahnhof": (2, 0),
+    "TUD-Stadtmitte": (2, 1),
+    "KITTI-17": (1, 0.6),
+    "PETS09-S2L1": (1, 0.5),
+    "MOT17-10-DPM": (2, 0),
+    "MOT17-09-DPM": (2, 1),
+    "MOT17-02-DPM": (1, 1),
+    "MOT17-10": (3, 0),
+    "MOT17-09": (2, 1),
+    "MOT17-02": (2, 1),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Sequence:
+    group: str
+    name: str
+    rows: np.ndarray
+    """Frame, left, top, width, height and score."""
+    truth: Positions
+    fps: float
+    size: tuple[float, float]
+
+    @property
+    def video(self):
+        return "MOT17-09" if self.name == "ADL-Rundle-6" else self.name.removesuffix("-DPM")
+
+    def compared(self, tracks):
+        # The YOLOX sets hold only the second half of each video.
+        first = int(self.rows[:, 0].min()) if "YOLOX" in self.group else 1
+        last = int(max(self.truth.frame.max(), self.rows[:, 0].max()))
+        return box_frames(tracks, self.truth, np.arange(first, last + 1))
+
+
+def load(data, *, moved=False):
+    found = []
+    for folder in (path for name in SETS for path in sorted((data / "mot" / name).iterdir())):
+        boxes, truth = read_detections(folder), truth_of(read_sheet(file_within(folder, "gt")))
+        rows, info = (
+            np.column_stack([boxes.frame, boxes.box, boxes.score]),
+            read_sequence_info(boxes.source),
+        )
+        rows = rows[np.argsort(rows[:, 0], kind="stable")]
+        found.append(Sequence(folder.parent.name, folder.name, rows, truth, info.fps, info[2:]))
+    if moved:
+        by_name = {sequence.name: sequence for sequence in found}
+        found += [_moved(by_name[name], *MOVED[name], seed) for seed, name in enumerate(MOVED)]
+    return found
+
+
+def pool(comparisons):
+    return summarise(pooled(comparisons), None, trackeval=True)
+
+
+def _moved(sequence, stride, strength, seed):
+    """Pan, shake, roll and zoom the boxes of the detector and of the truth alike."""
+    rng, fps, (width, height) = np.random.default_rng(seed), sequence.fps, sequence.size
+    count = int(max(sequence.rows[:, 0].max(), sequence.truth.frame.max())) + 1
+    window = np.hanning(int(0.3 * fps) + 3)
+
+    def drift(seconds):
+        kept, noise = np.exp(-1 / fps / seconds), rng.normal(size=count)
+        noise[1:] *= np.sqrt(1 - kept**2)
+        return np.convolve(lfilter([1], [1, -kept], noise), window / window.sum(), "same")
+
+    across = strength * width * (0.12 * np.cumsum(drift(1)) / fps + 0.004 * drift(0.15))
+    down = height * (0.015 * strength * drift(0.3) + 0.001 * rng.normal(size=count))
+    turn = np.exp(0.12 * np.sin(np.arange(count) / fps / 2 + seed) + 0.01j * drift(0.5))
+
+    def warped(frame, box):
+        if not strength:
+            return box
+        middle, size = complex(width, height) / 2, box[:, 2:] * np.abs(turn[frame, None])
+        centre = ((box[:, :2] + box[:, 2:] / 2) @ (1, 1j) - middle) * turn[frame] + middle
+        centre = np.column_stack([centre.real + across[frame], centre.imag + down[frame]])
+        return np.column_stack([centre - size / 2, size])
+
+    rows = sequence.rows[sequence.rows[:, 0] % stride == 0]
+    truth = sequence.truth[sequence.truth.frame % stride == 0]
+    box, seen = warped(truth.frame, truth.box), warped(rows[:, 0].astype(int), rows[:, 1:5])
+    return replace(
+        sequence,
+        group=f"{sequence.group}, moved",
+        rows=np.column_stack([rows[:, 0] // stride, seen, rows[:, 5]]),
+        truth=replace(truth, frame=truth.frame // stride, xy=feet(box), box=box),
+        fps=fps / stride,
+    )

@@ -1,0 +1,224 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from oracles.street import CALIBRATION, detect, heads, scored, street
+
+import footfall
+from footfall.formats.detections import detections_of
+from footfall.formats.sheet import Sheet
+from footfall.linking import Pairs
+from footfall.linking.intake import as_detections, steps_of
+from footfall.linking.survey import surveyed
+from footfall.metrics import score_ground
+from footfall.tracks import Positions
+
+FPS = 15
+TRUTH = street()
+ROWS = detect(TRUTH)
+NAMES = ("frame", "left", "top", "width", "height", "score")
+
+
+def link(rows, **options):
+    return footfall.link(rows, **{"fps": FPS} | options)
+
+
+def table(rows, **others):
+    return dict(zip(NAMES, rows.T, strict=True)) | others
+
+
+def survey_of(rows):
+    found = detections_of(Sheet.in_memory(rows))
+    return surveyed(as_detections(found, steps_of(found, FPS, None), None)).survey
+
+
+def walker(frames, left, speed=0.0, score=0.9):
+    frames = np.array(frames)
+    return np.column_stack(np.broadcast_arrays(frames, left + speed * frames, 50, 40, 100, score))
+
+
+def assert_same(one, other):
+    assert np.array_equal(one.id, other.id)
+    assert one.box == pytest.approx(other.box)
+
+
+@pytest.mark.parametrize("fps", [5, 15, 30])
+@pytest.mark.parametrize("shake", [0, 12])
+def test_tracks_a_street_at_any_rate_from_a_moving_camera(fps, shake):
+    truth = street(fps=fps, shake=shake)
+    scores = scored(link(detect(truth), fps=fps), truth)
+    assert min(scores.mota, scores.idf1) > 90
+
+
+def test_the_scale_of_the_scores_and_the_order_of_the_rows_change_nothing():
+    rescaled = ROWS.copy()
+    rescaled[:, 5] = 40 * np.log(ROWS[:, 5]) - 3
+    tracks = link(np.random.default_rng(0).permutation(rescaled))
+    assert_same(tracks, link(ROWS))
+    assert set(tracks.score[tracks.observed]) <= set(rescaled[:, 5])
+
+
+def test_the_size_of_the_picture_changes_nothing():
+    small = link(ROWS * (1, *[1 / 1024] * 4, 1))
+    assert_same(replace(small, box=small.box * 1024), link(ROWS))
+
+
+def test_a_low_score_counts_against_a_box_only_if_such_boxes_flicker():
+    people = [walker(range(1, 40), 200 * n, 2, score) for n, score in enumerate((0.02, 0.5, 0.9))]
+    assert len(link(np.concatenate(people))) == 3 * 39
+    survey = survey_of(ROWS)
+    assert (survey.odds < 0).mean() == pytest.approx((ROWS[:, 5] < 0.55).mean(), abs=0.06)
+
+
+@pytest.mark.parametrize("jitter", [0.015, 0.05])
+def test_jitter_is_measured(jitter):
+    survey = survey_of(detect(TRUTH, jitter=jitter, false=0))
+    assert survey.seen.gait[0, 2, 2] == pytest.approx(jitter, rel=0.2)
+
+
+def test_camera_motion_is_found_and_none_is_made_up():
+    shaken = street(shake=12)
+    who = np.unique(shaken.frame, return_index=True)[1]
+    real = np.diff((shaken.box - TRUTH.box)[who, 0])
+    found = np.diff(survey_of(detect(shaken)).shift[:, 0])
+    assert np.std(found - real) < 0.25 * np.std(real)
+    assert np.std(np.diff(survey_of(ROWS).shift[:, 0], 2)) < 0.02 * np.std(real)
+
+
+def test_filling_and_smoothing_can_be_turned_off():
+    rows = walker([*range(1, 20), *range(26, 45)], 100, 4)
+    rows[:, 1] += np.random.default_rng(0).normal(0, 1.5, len(rows))
+    plain, whole = link(rows, fill=False, smooth=False), link(rows)
+    assert plain.box == pytest.approx(rows[:, 1:5])
+    assert (whole.frame[~whole.observed].tolist(), set(whole.id)) == (list(range(20, 26)), {1})
+    errors = [np.std(tracks.box[:, 0] - 4 * tracks.frame) for tracks in (plain, whole)]
+    assert errors[1] < 0.8 * errors[0]
+    assert np.median(whole.velocity, 0) == pytest.approx([4 * FPS, 0], abs=3)
+
+
+def test_classes_are_linked_apart_and_columns_carried():
+    rows = walker(range(1, 41), 100, 4)
+    assert link(rows).id.max() == 1
+    tracks = link(table(rows, label=["dog"] * 20 + ["cat"] * 20, serial=np.arange(40)))
+    assert tracks.id.tolist() == [1] * 20 + [2] * 20
+    assert tracks.columns["class"][[0, -1]].tolist() == ["dog", "cat"]
+    assert tracks.columns["serial"].tolist() == list(range(40))
+
+
+@pytest.mark.parametrize("hidden", [0, 4])
+def test_looks_tell_a_bounce_from_a_crossing(hidden):
+    frames = np.array([n for n in range(1, 80) if abs(n - 40) >= hidden])
+    people = [walker(frames, 400 + way * (1 + 2 * np.abs(frames - 40))) for way in (-1, 1)]
+    rows, rng = np.concatenate(people), np.random.default_rng(0)
+    rows[:, 1] += rng.normal(0, 1, len(rows))
+    own = np.repeat(rng.normal(size=(2, 64)), len(frames), 0)
+    noise = rng.normal(0, 0.7, own.shape)
+    ends = [
+        tracks.box[tracks.id == 1][-1, 0] > 400
+        for tracks in (link(table(rows, embedding=looks)) for looks in (noise, own + noise))
+    ]
+    assert ends == [True, False]
+
+
+def test_a_calibration_links_on_the_ground(tmp_path):
+    (camera := tmp_path / "camera.json").write_text(json.dumps(CALIBRATION))
+    tracks = link(ROWS, calibration=camera)
+    assert scored(tracks, TRUTH).idf1 > 90
+    assert 6.5 < tracks.xy[:, 1].min() < tracks.xy[:, 1].max() < 20
+    assert 0.9 < np.median(np.hypot(*tracks.velocity.T)) < 1.5
+
+
+@pytest.mark.parametrize("linker", ["tracklets", "pairwise", "stitch", "mussp", "sort"])
+def test_every_linker_takes_boxes_and_points(linker):
+    assert scored(link(ROWS, linker=linker), TRUTH).mota > 75
+    depth = 4000 / (TRUTH.xy[:, 1] - 100)
+    floor = np.column_stack([(TRUTH.xy[:, 0] - 640) * depth / 1000, depth])
+    rng = np.random.default_rng(0)
+    points = np.column_stack([TRUTH.frame, floor + rng.normal(0, 0.08, floor.shape)])
+    tracks = link(points[rng.random(len(points)) < 0.9], linker=linker)
+    assert score_ground(tracks, Positions(TRUTH.frame, TRUTH.id, floor)).mota > 90
+
+
+@pytest.mark.parametrize("frames", [[1], [1, 2], [7, 7], [1, 2, 3], [1, 2, 900_000]])
+def test_next_to_no_input(frames):
+    tracks = link(walker(frames, 100))
+    assert set(tracks.frame) <= set(frames)
+    assert np.isfinite(tracks.box).all()
+
+
+def test_overlap_removes_duplicates():
+    rows = detect(TRUTH, duplicates=0.4)
+    assert scored(link(rows, overlap=0), TRUTH).mota < 80
+    assert scored(link(rows), TRUTH).mota > 90
+
+
+@pytest.mark.parametrize("seeds", [(0, 0), (0, 1, 2)])
+def test_a_detector_with_no_suppression_at_all(seeds):
+    truth = street(fps=30)
+    rows = np.concatenate([detect(truth, seed) for seed in seeds])
+    assert scored(link(rows, fps=30), truth).mota > 85
+
+
+def test_overlap_keeps_two_people_from_standing_in_one_place():
+    points = [[frame, frame / 10, y] for frame in range(90) for y in (0, 0.1, 3)]
+    assert [link(points, overlap=weight).id.max() for weight in (0, 1)] == [3, 2]
+
+
+def test_heads_back_faint_bodies(tmp_path):
+    bodies, tops = detect(TRUTH, faint=0.4, false=0.5), detect(heads(TRUTH), 1, jitter=0.05)
+    alone = scored(link(bodies, second=tops, cooccurrence=0), TRUTH)
+    together = scored(link(bodies, second=tops, second_output=tmp_path / "heads.txt"), TRUTH)
+    assert together.false + together.missed < (alone.false + alone.missed) / 2
+    assert np.loadtxt(tmp_path / "heads.txt", delimiter=",")[:, 5].max() < 50
+
+
+def test_smoothness_tells_a_crossing_from_a_bounce():
+    rows = np.concatenate([walker(range(20), 305, 10), walker(range(20), 495, -10)])
+    ends = [link(rows, linker="pairwise", smoothness=weight) for weight in (0, 1)]
+    assert [tracks.box[tracks.id == 1][-1, 0] > 400 for tracks in ends] == [False, True]
+
+
+def one_wearer_a_badge(graph):
+    first, second = graph.together()
+    badge = graph.column("badge")
+    return Pairs(first, second, 100.0 * (badge[first] == badge[second]))
+
+
+@pytest.mark.parametrize("relaxation", ["frank-wolfe", "lp"])
+def test_a_users_own_term(relaxation):
+    rows = np.concatenate([walker(range(30), left, 2) for left in (0, 200, 400)])
+    badges = table(rows, badge=np.repeat([7, 7, 8], 30))
+    assert link(badges).id.max() == 3
+    tracks = link(badges, terms=[one_wearer_a_badge], relaxation=relaxation)
+    assert sorted(tracks.columns["badge"][tracks.frame == 9]) == [7, 8]
+    assert tracks.optimality.bound <= tracks.optimality.cost < 0
+
+
+def test_a_fixed_number_of_tracks_and_a_time_limit():
+    assert link(ROWS, tracks=3).id.max() == 3
+    rows = detect(TRUTH, duplicates=0.4)
+    hurried = link(rows, linker="pairwise", time_limit=0)
+    assert hurried.optimality.gap > link(rows, linker="pairwise").optimality.gap
+    assert scored(hurried, TRUTH).recall > 80
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"terms": [one_wearer_a_badge]}, "needs the column 'badge'"),
+        ({"terms": [lambda graph: Pairs([0], [10**9], 1)]}, "malformed.*out of range"),
+        ({"terms": [lambda graph: None]}, "returned NoneType"),
+        ({"overlap": -1}, "--overlap must be 0 or more"),
+        ({"overlap": 1, "linker": "sort"}, "need the linker tracklets or pairwise"),
+        ({"cooccurrence": 1}, "need a --second"),
+        ({"relaxation": "sdp"}, "no relaxation 'sdp'"),
+        ({"tracks": 10**6}, "impossible"),
+        ({"fps": 0}, "--fps must be"),
+        ({"fps": None}, "no frame rate"),
+        ({"linker": "ksp"}, "occupancy maps"),
+    ],
+)
+def test_bad_options_are_named(options, message):
+    with pytest.raises(footfall.FootfallError, match=message):
+        link(ROWS[:200], **options)
