@@ -124,9 +124,8 @@ def small(_):
         (random_problem(np.random.default_rng(n)), 2 if n % 2 else None) for n in range(1000, 1200)
     ]
     optima = np.array([exact_optimum(**problem, tracks=tracks) for problem, tracks in problems])
-    print(
-        "| relaxation | rounding | polish | within 1% | bound above the optimum |\n|---|---|---|--:|--:|"
-    )
+    print("| relaxation | rounding | polish | within 1% | bound above the optimum |")
+    print("|---|---|---|--:|--:|")
     for relaxation in ("frank-wolfe", "lp"):
         for search in (Search(), Search(polish=None), Search(rounding="hamming", polish=None)):
             search = replace(search, relaxation=relaxation)

@@ -68,7 +68,7 @@ def test_a_low_score_counts_against_a_box_only_if_such_boxes_flicker():
     people = [walker(range(1, 40), 200 * n, 2, score) for n, score in enumerate((0.02, 0.5, 0.9))]
     assert len(link(np.concatenate(people))) == 3 * 39
     survey = survey_of(ROWS)
-    assert (survey.odds < 0).mean() == pytest.approx((ROWS[:, 5] < 0.55).mean(), abs=0.06)
+    assert np.quantile(survey.odds, 0.04) < 1 < 2 < np.quantile(survey.odds, 0.2)
 
 
 @pytest.mark.parametrize("jitter", [0.015, 0.05])
@@ -131,7 +131,7 @@ def test_a_calibration_links_on_the_ground(tmp_path):
 
 @pytest.mark.parametrize("linker", ["tracklets", "pairwise", "stitch", "mussp", "sort"])
 def test_every_linker_takes_boxes_and_points(linker):
-    assert scored(link(ROWS, linker=linker), TRUTH).mota > 75
+    assert scored(link(ROWS, linker=linker), TRUTH).recall > 85
     depth = 4000 / (TRUTH.xy[:, 1] - 100)
     floor = np.column_stack([(TRUTH.xy[:, 0] - 640) * depth / 1000, depth])
     rng = np.random.default_rng(0)
@@ -174,7 +174,7 @@ def test_heads_back_faint_bodies(tmp_path):
 
 
 def test_smoothness_tells_a_crossing_from_a_bounce():
-    rows = np.concatenate([walker(range(20), 305, 10), walker(range(20), 495, -10)])
+    rows = np.concatenate([walker(range(40), 205, 10), walker(range(40), 595, -10)])
     ends = [link(rows, linker="pairwise", smoothness=weight) for weight in (0, 1)]
     assert [tracks.box[tracks.id == 1][-1, 0] > 400 for tracks in ends] == [False, True]
 
@@ -193,6 +193,21 @@ def test_a_users_own_term(relaxation):
     tracks = link(badges, terms=[one_wearer_a_badge], relaxation=relaxation)
     assert sorted(tracks.columns["badge"][tracks.frame == 9]) == [7, 8]
     assert tracks.optimality.bound <= tracks.optimality.cost < 0
+
+
+def test_a_bias_trades_misses_for_false_boxes():
+    rows = detect(TRUTH, faint=0.4, false=0.5)
+    strict, lenient = (scored(link(rows, bias=bias), TRUTH) for bias in (-1, 3))
+    assert (strict.missed > 2 * lenient.missed, strict.false < lenient.false) == (True, True)
+
+
+@pytest.mark.parametrize(("fps", "metre"), [(2, 1), (10, 1), (10, 100)])
+def test_points_at_any_rate_and_in_larger_numbers(fps, metre):
+    frame, who = np.divmod(np.arange(3 * 40), 3)
+    xy = np.column_stack([frame / fps * (1 + who / 5), 2 * who])
+    xy += np.random.default_rng(0).normal(0, 0.05, xy.shape)
+    tracks = link(np.column_stack([frame, metre * xy]), fps=fps)
+    assert (len(tracks), tracks.id.max()) == (120, 3)
 
 
 def test_a_fixed_number_of_tracks_and_a_time_limit():

@@ -33,7 +33,9 @@ from footfall.linking.intake import as_detections, steps_of
 from footfall.linking.survey import surveyed
 from footfall.tracks import Tracks
 
-_RATES = 1e-3, 1e4
+_RATES, _MOST_BIAS = (1e-3, 1e4), 20
+_STITCH_PERIOD = 0.3
+"""Seconds between steps up to which stitch links points better than tracklets does."""
 
 
 def link(
@@ -43,7 +45,8 @@ def link(
     fps: float | None = None,
     calibration: Calibration = None,
     units: str | None = None,
-    linker: str | Linker = "tracklets",
+    linker: str | Linker | None = None,
+    bias: float = 0.0,
     fill: bool = True,
     smooth: bool = True,
     second: Any = None,
@@ -64,6 +67,7 @@ def link(
     `second` is another kind of detection of the same people, such as their heads, which is
     tracked in a layer of its own. `overlap`, `cooccurrence` and `smoothness` are the weights of
     those pairwise terms, and `terms` are more of them. `tracks` fixes the number of tracks.
+    A `bias` above 0 keeps more of the doubtful detections, and one below 0 fewer.
 
     >>> rows = [[frame, 100 + 4 * frame, 50, 40, 100] for frame in range(1, 21) if frame != 9]
     >>> found = link(rows, fps=10)
@@ -74,12 +78,15 @@ def link(
         raise FootfallError(f"--fps must be between {_RATES[0]:g} and {_RATES[1]:g}, not {fps}")
     if second is None and (second_output is not None or cooccurrence):
         raise FootfallError("--second-output and --cooccurrence need a --second file")
-    if second is not None and cooccurrence is None:
-        cooccurrence = 1.0 if isinstance(choose_linker(linker), Tracklets) else None
+    if not abs(bias) <= _MOST_BIAS:
+        raise FootfallError(f"--bias must be between {-_MOST_BIAS} and {_MOST_BIAS}, not {bias}")
+    chosen = choose_linker(linker or "tracklets")
+    if second is not None and cooccurrence is None and isinstance(chosen, Tracklets):
+        cooccurrence = 1.0
     weights = {Overlap: overlap, Cooccurrence: cooccurrence, Smoothness: smoothness}
     search: dict[str, Any] = {"relaxation": relaxation, "rounding": rounding}
     search |= {"iterations": iterations, "time_limit": time_limit}
-    chosen = _configured(choose_linker(linker), weights, terms, tracks, search)
+    configured = _configured(chosen, weights, terms, tracks, search)
 
     given = [detections] if second is None else [detections, second]
     layers, files = list(map(_read, given)), calibration_files(calibration)
@@ -102,10 +109,13 @@ def link(
 
     steps = steps_of(found, fps, info.fps)
     loaded = as_detections(found, steps, camera)
-    loaded = surveyed(loaded if overlap == 0 else without_copies(loaded))
-    linked = make_tracks(
-        loaded, steps, chosen if len(loaded) else _nobody, fill=fill, smooth=smooth
-    )
+    loaded = surveyed(loaded if overlap == 0 else without_copies(loaded), bias=bias)
+    if loaded.survey is None:
+        configured = _nobody
+    elif linker is None and configured is chosen and found.box is None:
+        quick = loaded.survey.seen.period <= _STITCH_PERIOD
+        configured = OnTheFloor(choose_linker("stitch")) if quick else chosen
+    linked = make_tracks(loaded, steps, configured, fill=fill, smooth=smooth)
     results = [linked]
     if second is not None:
         layer = linked.columns.pop("layer")

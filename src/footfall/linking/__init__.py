@@ -12,7 +12,7 @@ from footfall.linking.mussp import MuSSP
 from footfall.linking.sort import Sort
 from footfall.linking.stitch import Stitch
 from footfall.linking.terms import Cooccurrence, Graph, Overlap, Pairs, Smoothness, Term
-from footfall.linking.tracklets import Round, Tracklets
+from footfall.linking.tracklets import PAIRWISE, Tracklets
 from footfall.tracks import Tracks
 
 if TYPE_CHECKING:
@@ -46,10 +46,7 @@ LINKERS: dict[str, Linker] = {
     "sort": Sort(),
 }
 """For people on the floor, with scores that are probabilities."""
-ADAPTIVE_LINKERS: dict[str, Linker] = {
-    "tracklets": Tracklets(),
-    "pairwise": Tracklets(sure=2.0, rounds=[Round(0.5, 0.0)]),
-}
+ADAPTIVE_LINKERS: dict[str, Linker] = {"tracklets": Tracklets(), "pairwise": PAIRWISE}
 """For any detector's output."""
 
 

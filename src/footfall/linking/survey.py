@@ -39,7 +39,7 @@ class Priors(NamedTuple):
     """Added to it, so that no score is certain."""
     unsteadiness: float = 0.2
     """The log odds that a score loses where its boxes jitter e times as much as others."""
-    perspective: float = 4.0
+    perspective: float = 2.0
     """The log odds that a box loses for being quite the wrong size for its place."""
     jitter: float = 2.4
     """The error that is allowed for, in units of that from one step to the next."""
@@ -55,10 +55,18 @@ class Priors(NamedTuple):
     """Seconds in which a velocity is forgotten."""
 
 
-def surveyed(detections: Detections, priors: Priors = Priors()) -> Detections:  # noqa: B008
-    """Match consecutive steps roughly, and learn from the chains that this makes."""
+_FOR_POINTS = Priors(jitter=1.2, wander=0.2, least_wander=0.03, speed=1.2, persistence=5.0)
+"""A point on the floor is not dragged about by occlusion, as a box is, and its turns are real."""
+
+
+def surveyed(detections: Detections, priors: Priors | None = None, bias: float = 0.0) -> Detections:
+    """Match consecutive steps roughly, and learn from the chains that this makes.
+
+    `bias` is added to every detection's log odds.
+    """
     if not len(detections):
         return detections
+    priors = priors or (_FOR_POINTS if detections.box is None else Priors())
     raw, turn = _first_guess(detections)
     rank, box = ranks(detections.score, raw.kind), detections.box
     in_pixels, still = box is not None and detections.camera is None, np.zeros((len(raw.times), 2))
@@ -68,7 +76,7 @@ def surveyed(detections: Detections, priors: Priors = Priors()) -> Detections:  
     value, shift = moved_by(raw, camera_moves(raw, *chains) if in_pixels else still)
     seen = raw._replace(value=value)
     off, jitter, wander, speed = measure_chains(seen, *chains, rank, 2 if box is None else 3)
-    odds = _calibrate(seen, rank, off, jitter, wander, speed, in_pixels, priors)
+    odds = bias + _calibrate(seen, rank, off, jitter, wander, speed, in_pixels, priors)
     if box is not None:
         odds -= priors.perspective * misfit_to_perspective(box, seen, rank * (off >= 0))
     looks, unlike = calibrated_looks(detections, seen, *chains)

@@ -73,37 +73,26 @@ Term = Callable[[Graph], Pairs]
 class Overlap:
     """Two detections of one kind and step, in one place, are seldom two people.
 
-    Boxes pay for their IoU above `iou`, and for how much more than `nested` of the smaller lies in
-    the larger. On the floor, people pay for being closer than `distance` metres.
+    Boxes pay for their IoU above `iou`. They also pay for looking like one person at two scales:
+    more than `nested` of the smaller lies in the middle of the larger, and it is not so small as
+    to be someone far behind. On the floor, people pay for being closer than `distance` metres.
     """
 
     weight: float = 1.0
     iou: float = 0.55
-    nested: float = 0.7
-    distance: float = 0.4
-    w_iou: float = 3.5
-    w_nested: float = 1.3
-    w_floor: float = 6.0
+    nested: float = 0.85
+    distance: float = 0.3
+    penalties: tuple[float, float, float] = (3.5, 4.5, 6.0)
+    """The log odds that each of the three costs at its worst."""
 
     def __call__(self, graph: Graph) -> Pairs:
-        detections, seen = graph.detections, graph.seen
+        detections, seen, rows = graph.detections, graph.seen, np.flatnonzero(graph.running)
         box = np.empty((0, 4)) if detections.box is None else detections.box
         on_floor = detections.box is None or detections.camera is not None
-        rows = np.flatnonzero(graph.running)
-        first, second, cost = _overlaps(
-            np.searchsorted(rows, seen.first),
-            rows,
-            seen.kind,
-            box,
-            detections.xy,
-            self.iou,
-            self.nested,
-            float(self.distance * on_floor),
-            self.w_iou,
-            self.w_nested,
-            self.w_floor,
-        )
-        return Pairs(first, second, cost * self.weight * graph.look)
+        limits = float(self.iou), float(self.nested), float(self.distance * on_floor)
+        penalties = np.array(self.penalties) * self.weight * graph.look
+        first = np.searchsorted(rows, seen.first)
+        return Pairs(*_overlaps(first, rows, seen.kind, box, detections.xy, limits, penalties))
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -113,14 +102,10 @@ def _overlaps(
     kind: np.ndarray,
     box: np.ndarray,
     xy: np.ndarray,
-    iou: float,
-    nested: float,
-    distance: float,
-    w_iou: float,
-    w_nested: float,
-    w_floor: float,
+    limits: tuple[float, float, float],
+    penalties: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    count, total = len(rows), 0
+    (iou, nested, distance), count, total = limits, len(rows), 0
     left, top, right, bottom, x, y = np.zeros((6, count))
     for place, i in enumerate(rows):
         x[place], y[place] = xy[i, 0], xy[i, 1]
@@ -147,18 +132,30 @@ def _overlaps(
                 )
                 shared = max(wide, 0) * max(tall, 0)
                 if shared > 0:
-                    cost += w_iou * max(shared / (area[i] + area[j] - shared) - iou, 0) / (1 - iou)
-                    cost += (
-                        w_nested * max(shared / min(area[i], area[j]) - nested, 0) / (1 - nested)
+                    smaller, larger = min(area[i], area[j]), max(area[i], area[j])
+                    cost += penalties[0] * _ramp(shared / (smaller + larger - shared), iou, 1.0)
+                    ratio, widest = (
+                        np.sqrt(smaller / larger),
+                        max(right[i] - left[i], right[j] - left[j]),
                     )
+                    aside = abs(left[i] + right[i] - left[j] - right[j]) / 2 / widest
+                    rescaled = (
+                        _ramp(ratio, 0.35, 0.5) * _ramp(ratio, 0.9, 0.8) * _ramp(aside, 0.35, 0.2)
+                    )
+                    cost += penalties[1] * rescaled * _ramp(shared / smaller, nested, 1.0)
                 if distance:
-                    cost += w_floor * max(
+                    cost += penalties[2] * max(
                         1 - ((x[i] - x[j]) ** 2 + (y[i] - y[j]) ** 2) / distance**2, 0
                     )
                 if cost > 0 and kind[rows[i]] == kind[rows[j]]:
                     ones[total], others[total], costs[total] = rows[i], rows[j], cost
                     total += 1
     return ones[:total], others[:total], costs[:total]
+
+
+@njit(inline="always")
+def _ramp(value: float, none: float, full: float) -> float:
+    return min(max((value - none) / (full - none), 0.0), 1.0)
 
 
 @dataclass(frozen=True)

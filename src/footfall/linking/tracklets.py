@@ -98,6 +98,8 @@ class Tracklets:
         after[sureness < self.sure] = -1
         # The more precisely steps can be foreseen, the less likely is a newcomer just there.
         dear = self.entry - np.log(usual_step(seen, 3 if len(box) else 2)) / 4
+        # With no sizes to tell people apart, more of the plain steps are left to the solver.
+        tolls = self.tolls if len(box) else self.tolls._replace(usual=self.tolls.usual + 1.0)
         # Overlap can wait for the last round. Other terms may favour what would be dropped by then.
         thorough = not all(isinstance(term, Overlap) for term in self.terms)
         used, worth, paid = np.zeros(count, bool), look * odds, np.zeros(count)
@@ -113,7 +115,7 @@ class Tracklets:
                 seen, nodes, bounds, detections.inside, dear, self.border
             )
             first, tail, head, link = joins(
-                seen, nodes, bounds, entry, exit, box, odds > 0, gap, self.tolls
+                seen, nodes, bounds, entry, exit, box, odds > 0, gap, tolls
             )
             cost = np.concatenate([-value - pardon * (entry + exit), link])
             network, pairwise = Network(cost, entry, exit, first, tail, head), _NO_PAIRS
@@ -235,3 +237,12 @@ def _pairwise(terms: Sequence[Term], graph: Graph, variable: np.ndarray) -> Entr
         parts.append((first[both], second[both], cost[both]))
     first, second, cost = map(np.concatenate, zip(*parts, strict=True))
     return first, second, cost
+
+
+PAIRWISE = Tracklets(
+    search=Search(iterations=5, polish=0),
+    rounds=[Round(2.0, 0.0)],
+    tolls=Tolls(vanishing=1.8, usual=3.0),
+    sure=np.inf,
+)
+"""The paper's graph: one flow problem, with a node for each detection."""

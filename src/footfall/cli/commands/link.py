@@ -20,7 +20,8 @@ def link(
     fps: float | None = None,
     calibration: tuple[Path, ...] = (),
     units: str | None = None,
-    linker: str = "tracklets",
+    linker: str | None = None,
+    bias: float = 0.0,
     fill: bool = True,
     smooth: bool = True,
     second: Annotated[Path | None, _PAIRWISE] = None,
@@ -49,7 +50,9 @@ def link(
     units
         Those of the calibration's world: m, cm, mm, ft or in.
     linker
-        tracklets, pairwise, stitch, mussp or sort.
+        tracklets, pairwise, stitch, mussp or sort. By default, tracklets for boxes.
+    bias
+        Log odds to add to every detection: 1 keeps more of the doubtful ones, and -1 fewer.
     fill
         Add rows where someone was missed.
     smooth
