@@ -76,11 +76,11 @@ def open_feeds(file: SceneFile, scene: Path, with_boxes: bool) -> list[Feed]:
             assert boxes is not None and table.boxes
             # A camera that saw few people has too few gaps to show the step by itself.
             alike = [
-                theirs.frame
+                theirs.listed
                 for other, theirs in zip(file.camera, found, strict=True)
                 if theirs and not other.source and (other.fps or file.fps) == fps
             ]
-            seen = boxes.frame if len(boxes.frame) else np.append(np.concatenate(alike), 0)[:1]
+            seen = boxes.listed if len(boxes.listed) else np.append(np.concatenate(alike), 0)[:1]
             numbers = looked_at(scene.parent / table.boxes, seen, frame_stride(alike))
         delay = (table.start - file.start).total_seconds() if table.start and file.start else 0.0
         times = _seconds(table, scene, footage, numbers, fps) + delay + table.offset
@@ -155,11 +155,12 @@ def _feed(
 def _on_the_clock(
     path: Path, boxes: BoxFile, numbers: np.ndarray, times: np.ndarray, has_footage: bool
 ) -> ViewBoxes:
-    if boxes.counts_pictures and has_footage:
-        position = boxes.frame - 1
-        known = (position >= 0) & (position < len(numbers))
-    else:
-        position, known = np.searchsorted(numbers, boxes.frame), np.isin(boxes.frame, numbers)
+    def find(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if boxes.counts_pictures and has_footage:
+            return frames - 1, (frames >= 1) & (frames <= len(numbers))
+        return np.searchsorted(numbers, frames), np.isin(frames, numbers)
+
+    (position, known), (listed, there) = find(boxes.frame), find(boxes.listed)
     if not known.all():
         lacking = np.unique(boxes.frame[~known])
         cause = f"has frames that the footage lacks: {len(lacking)}, from frame {lacking[0]}"
@@ -172,6 +173,6 @@ def _on_the_clock(
     # A detector may have run on every n-th picture, or on a part of the footage.
     looks = np.arange(len(numbers))
     if has_footage or not len(order):
-        looks = looked_at(path, position[order])
+        looks = looked_at(path, listed[there])
     look = np.searchsorted(looks, position[order])
     return ViewBoxes(times[looks], look, boxes.edges[order], boxes.score[order])

@@ -13,14 +13,13 @@ from torch.utils._pytree import tree_map_only
 from footfall.errors import FootfallError
 from footfall.flownet.device import mixed_precision
 from footfall.flownet.workers import Workers
+from footfall.formats.view_boxes import PERSON_NAMES
 from footfall.progress import Progress
 from footfall.scene.boxes import ViewBoxes
 from footfall.scene.camera import Size
 from footfall.scene.feed import Feed
 from footfall.teacher.cache import BoxCache
 from footfall.teacher.sifting import FAINTEST
-
-_PERSON = {"person", "pedestrian", "people", "human"}
 
 
 class Detector:
@@ -71,7 +70,9 @@ class Detector:
         except (OSError, ValueError) as error:
             cause = str(error).partition("\n")[0]
             raise FootfallError(f"cannot load the detector {self.name!r}: {cause}") from error
-        people = [label for label, name in model.config.id2label.items() if name.lower() in _PERSON]
+        people = [
+            label for label, name in model.config.id2label.items() if name.lower() in PERSON_NAMES
+        ]
         if not people:
             raise FootfallError(f"the detector {self.name!r} has no class called person")
         model.eval().to(self.device, memory_format=torch.channels_last)

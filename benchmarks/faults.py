@@ -1,0 +1,75 @@
+"""Plant each fault in each of the first two cameras of the real scenes, and see what check says."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import cv2
+import numpy as np
+import tomlkit
+from unlabelled import relocated
+
+import footfall
+from footfall.scene import load_scene
+
+SCENES = ("pets2009/detr", "pets2009/seven-views", "terrace/detr", "wildtrack/simulated")
+
+
+def plants(scene, view):
+    """Yield the words that name a fault, the camera's keys that plant it, and any offset."""
+    feed, content = load_scene(scene).feeds[view], relocated(scene)
+    table, parts = content["camera"][view], feed.calibration.parts
+    shift = np.array(str(parts["t"]).strip("[]").replace(",", " ").split(), float)
+    rotation = (
+        parts["R"] if "R" in parts else cv2.Rodrigues(np.fromstring(parts["rvec"], sep=" "))[0]
+    )
+
+    def posed(turn, move):
+        pose = {"rvec": cv2.Rodrigues(turn)[0].ravel().tolist(), "t": move.tolist()}
+        return {"calibration": [*table["calibration"], pose]}
+
+    yield "wrong units", {"units": "m"}, None
+    yield "transposed", posed(rotation.T, shift), None
+    yield "inverted", posed(rotation.T, -rotation.T @ shift), None
+    yield "image size", {"size": [1280, 720]}, None
+    yield "frame rate", {"fps": content["fps"] * 1.2}, None
+    yield "swapped", {}, None
+    step = np.median(np.diff(feed.times))
+    for steps in (3, -8):
+        yield "out of step", {"offset": float(steps * step)}, step
+
+
+def main(data):
+    planted = Path(tempfile.mkdtemp()) / "scene.toml"
+    print("| scene | faults as it is | planted | named | worst error of an offset, steps |")
+    print("|---|--:|--:|--:|--:|")
+    for name in SCENES:
+        scene, named, errors = data / f"{name}.toml", [], []
+        for view in (0, 1):
+            for words, keys, step in plants(scene, view):
+                cameras = (content := relocated(scene))["camera"]
+                own, other = cameras[view], cameras[-1 if len(cameras) > 2 else 1 - view]
+                own |= keys
+                if words == "swapped":
+                    own["calibration"], other["calibration"] = (
+                        other["calibration"],
+                        own["calibration"],
+                    )
+                planted.write_text(tomlkit.dumps(content))
+                found = footfall.check(planted)
+                said = [str(finding) for finding in found.findings]
+                named.append(any(words in text and repr(own["name"]) in text for text in said))
+                if not named[-1]:
+                    print(f"missed {words} in {name}, {own['name']}: {said}", file=sys.stderr)
+                if step:
+                    offsets = [found.cameras[camera["name"]].offset for camera in (own, other)]
+                    needed = offsets[0] - offsets[1] * (len(cameras) == 2)
+                    errors.append(abs(needed + keys["offset"]) / step)
+        faults = len(footfall.check(scene).faults)
+        print(
+            f"| {name} | {faults} | {len(named)} | {sum(named)} | {max(errors):.1f} |", flush=True
+        )
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
