@@ -3,7 +3,7 @@
 python benchmarks/tune.py DATA
 
 An evolution strategy starts from the same plain guess for each half. No video, in any set or moved
-copy, is in both halves.
+copy, is in both halves. A last search uses all the videos.
 """
 
 import sys
@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from sequences import load, pool
+from sequences import Sequence, load, pool
 
 from footfall.formats.detections import detections_of
 from footfall.formats.sheet import Sheet
@@ -22,8 +22,13 @@ from footfall.linking.joins import Tolls
 from footfall.linking.survey import Priors, surveyed
 from footfall.linking.tracklets import Round
 
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from oracles.street import detect, drive
+
+DRIVES = (10, 6, 0.1, 0.3), (25, 5, 0.4, 0.5), (14, 1.3, 0.3, 0.4), (30, 1.3, 0.15, 0.25)
+"""Simulated, since no video here is shot from a vehicle."""
 ONE_HALF = {"MOT17-02", "MOT17-09", "ETH-Bahnhof", "TUD-Campus", "KITTI-17"}
-WEIGHTS = {"MOT15": 0.38, "MOT17-DPM": 0.17, "MOT17-YOLOX": 0.45}
+WEIGHTS = {"MOT15": 0.38, "MOT17-DPM": 0.17, "MOT17-YOLOX": 0.45, "simulated": 0.2}
 """More for the sets on which other trackers come closer."""
 GUESS = {  # A value, and the factor by which one step changes it.
     "even_flicker": (0.5, 1.13),
@@ -38,6 +43,7 @@ GUESS = {  # A value, and the factor by which one step changes it.
     "vanishing": (1.0, 1.5),
     "staying_hidden": (1.5, 1.4),
     "excused": (0.4, 1.3),
+    "usual": (0.3, 2.5),
     "ragged": (1.0, 2.5),
     "outlier": (8.0, 1.7),
     "entry": (1.5, 1.4),
@@ -82,6 +88,10 @@ def merit(sequence, tracks):
 
 
 def search(sequences):
+    for seed, (fps, *motion) in enumerate(DRIVES):
+        truth = drive(seed, fps, *motion)
+        rows = detect(truth, seed, jitter=0.03, missed=0.08, false=0.2)
+        sequences = [*sequences, Sequence("simulated", "", rows, truth, fps, None)]
     start, factor = np.array(list(GUESS.values())).T
     detector = [sequence.group.partition(",")[0] for sequence in sequences]
     weights = [WEIGHTS[name] / detector.count(name) for name in detector]
@@ -117,7 +127,10 @@ def main(data):
                 compared[s.group].append(s.compared(link(s, best)))
     for group, comparisons in sorted(compared.items()):
         scores = pool(comparisons)
-        print(f"| {group} | {scores.hota:.1f} / {scores.mota:.1f} / {scores.idf1:.1f} |")
+        print(
+            f"| {group} | {scores.hota:.1f} / {scores.mota:.1f} / {scores.idf1:.1f} |", flush=True
+        )
+    print({name: round(value, 3) for name, value in search(sequences).items()})
 
 
 if __name__ == "__main__":

@@ -5,7 +5,9 @@ import numpy as np
 
 def feet(box: np.ndarray) -> np.ndarray:
     """Return the middle of each bottom edge."""
-    return np.stack([box[..., 0] + box[..., 2] / 2, box[..., 1] + box[..., 3]], -1)
+    xy = np.empty((*box.shape[:-1], 2))
+    xy[..., 0], xy[..., 1] = box[..., 0] + box[..., 2] / 2, box[..., 1] + box[..., 3]
+    return xy
 
 
 def shared_area(first: np.ndarray, second: np.ndarray) -> np.ndarray:

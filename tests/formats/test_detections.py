@@ -126,6 +126,11 @@ def test_carried_columns_keep_their_text(tmp_path):
     assert np.loadtxt(tmp_path / "tracks.txt", delimiter=",").shape == (30, 10)
 
 
+def test_a_quoted_cell_keeps_its_line_break(tmp_path):
+    found = read_detections(saved(tmp_path, 'frame,x,y,note\n1,0,0,"a,\nb"\n'))
+    assert found.columns["note"].tolist() == ["a,\nb"]
+
+
 @pytest.mark.parametrize(
     ("text", "written"),
     [

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from oracles.street import CALIBRATION, detect, heads, scored, street
+from oracles.street import CALIBRATION, detect, drive, heads, scored, street
 
 import footfall
 from footfall.formats.detections import detections_of
@@ -49,6 +49,15 @@ def test_tracks_a_street_at_any_rate_from_a_moving_camera(fps, shake):
     truth = street(fps=fps, shake=shake)
     scores = scored(link(detect(truth), fps=fps), truth)
     assert min(scores.mota, scores.idf1) > 90
+
+
+@pytest.mark.parametrize(("fps", "speed"), [(10, 6), (25, 1.3)])
+def test_tracks_from_a_camera_that_drives_and_turns(fps, speed):
+    truth = drive(3, fps, speed, 0.2, 0.25)
+    rows = detect(truth)
+    tracks = link(rows, fps=fps)
+    assert scored(tracks, truth).mota > 90
+    assert tracks.xy[:, 0].max() < (rows[:, 1] + rows[:, 3]).max()
 
 
 def test_the_scale_of_the_scores_and_the_order_of_the_rows_change_nothing():
@@ -145,6 +154,12 @@ def test_next_to_no_input(frames):
     tracks = link(walker(frames, 100))
     assert set(tracks.frame) <= set(frames)
     assert np.isfinite(tracks.box).all()
+
+
+def test_a_break_in_the_time_column_ends_every_track():
+    rows = walker(range(60), 100)
+    tracks = footfall.link(table(rows, time=rows[:, 0] / 10 + 3600 * (rows[:, 0] >= 30)))
+    assert tracks.id.tolist() == [1] * 30 + [2] * 30
 
 
 def test_overlap_removes_duplicates():

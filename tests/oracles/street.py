@@ -40,6 +40,29 @@ def street(seed=0, *, seconds=20, fps=15, people=6, shake=0.0):
     return Positions(*rows[:, :2].T.astype(int), feet(rows[:, 2:]), box=rows[:, 2:])
 
 
+def drive(seed, fps, speed, turning, density, seconds=20):
+    """Return the true boxes from a camera that moves `speed` m/s, and turns up to `turning` rad/s."""
+    rng, time = np.random.default_rng(seed), np.arange(seconds * fps) / fps
+    heading = np.exp(1j * np.cumsum(turning * np.sin(time / 2.5 + seed) ** 3) / fps)
+    camera, count = np.cumsum(speed * heading) / fps, int(density * (speed * seconds + 40))
+    met = rng.integers(0, len(time), (count, 1))
+    aside = rng.choice([-1, 1], met.shape) * rng.uniform(0.5 + speed / 2, 5 + speed, met.shape)
+    pace = rng.choice([-1.3, 0, 1.3], met.shape) * np.exp(1j * rng.normal(0, 0.3, met.shape))
+    own = rng.uniform(4, 30, met.shape) + 1j * aside + pace * (time - time[met])
+    place = (camera[met] + heading[met] * own - camera) / heading
+    who, frame = np.nonzero(
+        (place.real > 2.5) & (place.real < 30) & (abs(place.imag) < 0.6 * place.real)
+    )
+    metre, bob = (
+        FOCAL / place.real[who, frame],
+        gaussian_filter1d(rng.normal(0, 8, len(time)), fps / 10),
+    )
+    height = metre * rng.uniform(1.55, 1.9, count)[who]
+    left, top = WIDTH / 2 + metre * place.imag[who, frame] - height / 5, 300 + 1.5 * metre - height
+    box = np.column_stack([left, top + bob[frame], 0.4 * height, height])
+    return Positions(frame + 1, who, feet(box), box=box)
+
+
 def heads(truth):
     left, top, width, height = truth.box.T
     box = np.column_stack([left + width / 2 - height / 14, top, height / 7, height / 7])

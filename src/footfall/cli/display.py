@@ -46,6 +46,26 @@ def progress_display() -> Iterator[Progress]:
         yield move_bar
 
 
+@contextmanager
+def compiling_notice() -> Iterator[None]:
+    """Explain, in a terminal, the long wait of a first run."""
+    from numba.core import event
+
+    class Notice(event.Listener):
+        pending = sys.stderr.isatty()
+
+        def on_start(self, _: object) -> None:
+            if self.pending:
+                print("Compiling the linker, once; this takes half a minute.", file=sys.stderr)
+            self.pending = False
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Notice()):
+        yield
+
+
 def score_table(scores: "Scores") -> str:
     rates = {"MODA": scores.moda, "Precision": scores.precision, "Recall": scores.recall}
     rates |= {"MOTA": scores.mota, "IDF1": scores.idf1, "IDP": scores.idp, "IDR": scores.idr}

@@ -131,11 +131,11 @@ class Sheet:
             if whole:
                 unfit = (column != np.rint(column)) | (np.abs(column) > 2**53)
                 self.refuse(name, unfit, "is not a whole number")
-        return column.astype(np.int64 if whole else float)
+        return column.astype(np.int64 if whole else float, copy=False)
 
     def refuse(self, name: str, wrong: np.ndarray, cause: str) -> None:
         """Raise an error that shows the first wrong row, if there is one."""
-        if wrong.any():
+        if np.count_nonzero(wrong):
             table = pl.DataFrame({name: self._column(name), "line": self.line})
             refuse(self.source, table, name, pl.Series(wrong), cause)
 
@@ -144,7 +144,7 @@ class Sheet:
         nobody = np.ones(len(self), bool)
         for name in self.columns.keys() & (MEASURED | {"id"}):
             nobody &= _is_missing(self.columns[name])
-            if not nobody.any():
+            if not np.count_nonzero(nobody):
                 return self
         return self[np.flatnonzero(~nobody)]
 
@@ -164,10 +164,10 @@ class Sheet:
     def places(self) -> np.ndarray:
         """Return (n, 4) boxes as left, top, width and height, or (n, 2) points."""
         names = self.place_names()
-        values = np.empty((len(self), len(names)))
-        for axis, name in enumerate(names):
-            values[:, axis] = column = self.numbers(name)
-            self.refuse(name, np.abs(column) > _LARGEST, "is too large")
+        values = np.column_stack([self.numbers(name) for name in names])
+        if np.abs(values).max(initial=0) > _LARGEST:
+            for name, column in zip(names, values.T, strict=True):
+                self.refuse(name, np.abs(column) > _LARGEST, "is too large")
         if "right" in names:
             values[:, 2:] -= values[:, :2]
         elif "xc" in names:

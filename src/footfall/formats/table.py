@@ -35,9 +35,7 @@ def split_rows(
 ) -> tuple[list[pl.Series], dict[str, pl.Series]]:
     """Return every column as text, and each row's `line`. Blank rows and comments are left out."""
     start, separator, header = layout
-    lines = text.split("\n")[start:]
-    if separator == " ":
-        lines = [line.strip() for line in lines]
+    lines = [f"{line.strip() if separator == ' ' else line}\n" for line in text.split("\n")[start:]]
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows, numbers = [], []
     with blaming(path, csv.Error):

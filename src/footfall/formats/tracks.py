@@ -64,9 +64,9 @@ def _write(
     ]
     with path.open("wb") as file:
         if path.suffix.lower() == ".parquet":
-            table.with_columns(others).write_parquet(file)
+            table.hstack(others).write_parquet(file)
         else:
-            table = table.with_columns(map(_as_text, others))
+            table = table.hstack(list(map(_as_text, others)))
             table.write_csv(file, include_header=header, float_precision=decimals)
 
 

@@ -90,10 +90,9 @@ def link(
 
     given = [detections] if second is None else [detections, second]
     layers, files = list(map(_read, given)), calibration_files(calibration)
-    inputs = [*files, *(layer.source for layer in layers), info_file(layers[0].source)]
     outputs = [None if path is None else Path(path) for path in (output, second_output)]
     for wanted in filter(None, outputs):
-        check_output(wanted, inputs)
+        check_output(wanted, [*files, *(one.source for one in layers), info_file(layers[0].source)])
     if outputs[0] and outputs[1] and outputs[0].resolve() == outputs[1].resolve():
         raise FileError(outputs[1], "is also the first output; choose another")
     found = layers[0] if second is None else layered(*layers)

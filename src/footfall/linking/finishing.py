@@ -9,7 +9,6 @@ from footfall.detections import Detections
 from footfall.linking.chains import BoundedPaths, Paths
 from footfall.linking.motion import Gait, as_complex, noise, smooth_along
 from footfall.linking.restoring import restored, smoothed
-from footfall.linking.survey import steadied_along
 from footfall.tracks import Tracks
 
 _ERROR_SECONDS = 8.0
@@ -45,9 +44,7 @@ def finish(
     following, step = np.where(after < 0, own, after), detections.step[used]
     time, survey = detections.times[step], detections.survey
     span = time[following] - time
-    if survey is not None:
-        survey = steadied_along(survey, used, bounds)
-    position = detections.xy[used] if survey is None else survey.seen.value[used]
+    position = (detections.xy if survey is None else survey.seen.value).take(used, 0)
     if not smooth:
         preceding = np.where(before < 0, own, before)
         around = np.maximum(time[following] - time[preceding], 1e-9)
@@ -70,7 +67,8 @@ def finish(
     numbered = ~np.isnan(timeline.frame[moment])
     start, moment = start[numbered], moment[numbered]
     observed, source = moment == first[start], used[start]
-    place, speed, score = position[start], velocity[start], detections.score[source].astype(float)
+    place, speed = position.take(start, 0), velocity.take(start, 0)
+    score = detections.score[source].astype(float)
 
     # A cubic through both ends. Over a long gap the velocities at its ends say less and less.
     filled = np.flatnonzero(~observed)
@@ -87,16 +85,25 @@ def finish(
     )
     score[filled] += share[:, 0] * (detections.score[used[end]] - score[filled])
 
-    box = None if detections.box is None else detections.box[source]
-    if survey is not None:
+    if survey is None:
+        box = None if detections.box is None else detections.box[source]
+    else:
         place, speed, box = restored(detections, survey, timeline.time[moment], place, speed)
-    return Tracks(
+    tracks = Tracks(
         timeline.frame[moment].astype(np.int64),
         *(identity[start], place, timeline.time[moment], speed, score, observed),
         box=box,
         columns={name: column[source] for name, column in detections.columns.items()},
         optimality=paths.optimality if isinstance(paths, BoundedPaths) else None,
     )
+    if survey is None or box is None or detections.camera is not None or not len(filled):
+        return tracks
+    # A camera that turns away and back keeps who is who, but sees nobody beyond its picture.
+    across = place[:, 0]
+    shown = observed | (
+        (across >= detections.xy[:, 0].min()) & (across <= detections.xy[:, 0].max())
+    )
+    return tracks if shown.all() else tracks[shown]
 
 
 def _drifting_error(

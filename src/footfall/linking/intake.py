@@ -98,7 +98,8 @@ def _kinds(columns: dict[str, np.ndarray], rows: np.ndarray) -> np.ndarray | Non
     for name in sorted(columns.keys() & {"class", "layer"}):
         labels = columns[name][rows]
         _, own = np.unique(
-            labels.astype(str) if labels.dtype == object else labels, return_inverse=True
+            np.strings.lower(labels.astype(str)) if labels.dtype == object else labels,
+            return_inverse=True,
         )
         kind = own if kind is None else np.unique(kind * len(rows) + own, return_inverse=True)[1]
     return kind

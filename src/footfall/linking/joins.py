@@ -8,7 +8,7 @@ from numba import njit
 
 from footfall.linking.doubts import hiding
 from footfall.linking.filtering import gait_of, load, store
-from footfall.linking.matching import Seen, likeness
+from footfall.linking.matching import BREAK, Seen, likeness
 from footfall.linking.motion import Gait, State, join, predict, update
 
 _MEMORY = 2.0
@@ -88,7 +88,7 @@ def joins(
     `seconds`, or one step. It costs the negative log likelihood of the later tracklet given the
     earlier, less that of a usual step, and is left out if an exit and an entry cost less.
     """
-    times, _, step, kind, _, scale, _, gaits, _, unlike, _ = seen
+    times, _, step, kind, _, scale, _, gaits, _, unlike, period = seen
     count, channels = len(entry), 3 if len(box) else 2
     starts, lasts = bounds[:-1].copy(), bounds[1:] - 1
     past, looked = _ends(seen, nodes, lasts, starts, channels)
@@ -112,6 +112,7 @@ def joins(
         found, dearest = 0, np.inf
         for at in range(step[i] + 1, len(times)):
             gap, skipped = times[at] - times[step[i]], times[at] - times[step[i] + 1]
+            skipped = max(skipped, gap - BREAK * period)
             if gap > seconds + 1e-6 and skipped:
                 break
             if first[at] == first[at + 1]:

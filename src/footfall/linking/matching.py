@@ -7,6 +7,8 @@ from numba import njit
 
 CHANNELS = 4
 """Across, down (or away, on the floor), log height and log aspect. Points use the first two."""
+BREAK = 2.5
+"""Steps this many usual periods apart have others missing between them."""
 
 
 class Seen(NamedTuple):
@@ -40,7 +42,7 @@ def mutual_matches(
 
     A pair weighs its likelihood times the `quality` of both, and no match weighs `nobody`.
     """
-    times, first, _, kind, value, scale, variance, gait, looks, unlike, _ = seen
+    times, first, _, kind, value, scale, variance, gait, looks, unlike, period = seen
     count = len(kind)
     after, before = np.full(count, -1), np.full(count, -1)
     best_out, best_in = np.zeros(count), np.zeros(count)
@@ -49,6 +51,8 @@ def mutual_matches(
     near = np.empty(count, np.int64)
     for step in range(len(times) - 1):
         seconds = times[step + 1] - times[step]
+        if seconds > BREAK * period:
+            continue
         for i in range(first[step], first[step + 1]):
             for c in range(CHANNELS):
                 motion[c] = (gait[kind[i], c, 0] * seconds) ** 2 + gait[kind[i], c, 3] * seconds

@@ -51,11 +51,19 @@ def first_seen(position: complex, variance: float, gait: Gait) -> State:
     return State(position, 0j, variance, 0.0, gait.speed**2)
 
 
+@njit(inline="always")
+def _faded(x: float) -> float:
+    """Return 1 - exp(-x). For the usual small x a series is as exact, and much quicker."""
+    if x < 0.02:
+        return x * (1 - x * (1 / 2 - x * (1 / 6 - x * (1 / 24 - x * (1 / 120 - x * (1 / 720))))))
+    return -math.expm1(-x)
+
+
 @njit(cache=True, error_model="numpy")
 def predict(state: State, seconds: float, gait: Gait) -> State:
     position, velocity, pp, pv, vv = state
     tau, spread = gait.persistence, gait.speed**2
-    lost = -math.expm1(-seconds / tau)
+    lost = _faded(seconds / tau)
     kept, carried = 1 - lost, tau * lost
     drift = spread * tau**2 * (2 * seconds / tau - 2 * lost - lost**2) + gait.wander * seconds
     return State(

@@ -17,6 +17,8 @@ from footfall.linking.worth import by_rank, misfit_to_perspective, ranks
 PERSON_HEIGHT = 1.75
 _WIDE_GATE = 25.0
 _SAMPLED_STEPS = 20
+_STILL = 0.1
+"""Metres a second, as the people in it measure them, below which a picture counts as still."""
 
 
 class Survey(NamedTuple):
@@ -84,15 +86,14 @@ def surveyed(detections: Detections, priors: Priors | None = None, bias: float =
     return replace(detections, survey=Survey(seen, shift, odds, turn))
 
 
-def steadied_along(survey: Survey, nodes: np.ndarray, bounds: np.ndarray) -> Survey:
-    """Estimate the camera's motion again, now that it is known who is who."""
-    if not survey.shift.any():
-        return survey
-    undone = np.zeros(survey.shift.shape)
+def steadied_along(survey: Survey, nodes: np.ndarray, bounds: np.ndarray) -> Seen:
+    """Estimate a moving camera's path again, from better chains."""
+    seen, undone = survey.seen, np.zeros(survey.shift.shape)
     undone[:-1] = survey.shift[:-1] - survey.shift[1:]
-    raw = survey.seen._replace(value=moved_by(survey.seen, undone)[0])
-    value, shift = moved_by(raw, camera_moves(raw, nodes, bounds))
-    return survey._replace(seen=raw._replace(value=value), shift=shift)
+    if np.abs(undone).sum() <= _STILL * seen.scale.mean() * len(undone) * seen.period:
+        return seen
+    raw = seen._replace(value=moved_by(seen, undone)[0])
+    return raw._replace(value=moved_by(raw, camera_moves(raw, nodes, bounds))[0])
 
 
 @njit(cache=True, error_model="numpy")

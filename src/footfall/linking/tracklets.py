@@ -57,7 +57,7 @@ class Problem(NamedTuple):
 @dataclass(frozen=True)
 class Tracklets:
     terms: Sequence[Term] = (Overlap(),)
-    search: Search = Search(iterations=2, polish=0, tolerance=1e-3)  # noqa: RUF009
+    search: Search = Search(iterations=1, polish=0)  # noqa: RUF009
     tracks: int | None = None
     """Fixes the number of tracks."""
     rounds: Sequence[Round] = (Round(0.3, 0.0, 0.3), Round(1.6, 0.08, 0.7), Round(3.8, -0.05))
@@ -72,6 +72,8 @@ class Tracklets:
     """The share of an entry that is spared at the edge of the view."""
     looks_a_second: float = 20.0
     """How many independent looks at a person a detector gives in a second."""
+    slight: float = 2.0
+    """A tracklet that one round leaves out needs to be worth this much to enter the next."""
     kink: float = 19.0
     """The misfit at which the last round decides a link of an earlier one again."""
     covered: float = 0.4
@@ -107,9 +109,9 @@ class Tracklets:
             last = number == len(self.rounds)
             if last and number > 1:
                 chains = _tracklets(after, used, worth, paid, np.inf)[:2]
-                seen = steadied_along(survey, *chains).seen
+                seen = steadied_along(survey, *chains)
                 cut_doubtful(after, seen, *chains, box, used, self.kink, self.covered)
-            least = -np.inf if thorough and number == 1 else 0.0
+            least = self.slight if number > 1 else -np.inf if thorough else 0.0
             nodes, bounds, value = _tracklets(after, used, worth, paid, least)
             opener, closer, entry, exit = _ends(
                 seen, nodes, bounds, detections.inside, dear, self.border

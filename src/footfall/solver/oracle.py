@@ -29,7 +29,7 @@ class Oracle(Sparse):
         count, none = len(network.entry), np.empty(0, np.int64)
         self.cost, self.changing, self.tracks = network.cost.copy(), changing, tracks
         arcs = Arcs(network.first, network.head, self.cost[count:], none, none, False)
-        least = min(part.min(initial=0) for part in network[:3])
+        least = np.concatenate(network[:3]).min(initial=0)
         super().__init__(self.cost[:count], network.entry, network.exit, arcs, least)
         links = changing[changing >= count] - count
         self._rows = (
@@ -40,8 +40,8 @@ class Oracle(Sparse):
         self._reversed: Arcs | None = None
 
     def __call__(self, costs: np.ndarray) -> Flow:
-        self.cost[self.changing] = costs
-        self.reward = max(self.reward, -costs.min(initial=0))
+        if len(costs):
+            self.cost[self.changing], self.reward = costs, max(self.reward, -costs.min())
         self._reversed = None if self._links_change else self._reversed
         self._last = leaving, arriving, _ = self.match(self.tracks)
         link = _links_taken(*self.arcs[:3], leaving.match)

@@ -9,7 +9,6 @@ import numpy as np
 from footfall.errors import SolverError
 from footfall.solver.checks import INTEGER_INFINITY, whole_number
 from footfall.solver.search import (
-    FREE,
     HUB,
     ONE_FEWER,
     ONE_MORE,
@@ -72,8 +71,7 @@ class Problem(ABC):
         reached = augment(
             free_sides(leaving.match), self.arcs, self.node, leaving, arriving, self.never
         )
-        if FREE in arriving.match and reached != self.never:
-            roots = free_sides(arriving.match)
+        if reached != self.never and len(roots := free_sides(arriving.match)):
             reached = augment(roots, self.reversed_arcs(), self.node, arriving, leaving, self.never)
         if reached == self.never:
             raise SolverError("the costs are too large to add up")

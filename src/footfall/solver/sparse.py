@@ -77,9 +77,13 @@ class Sparse(Problem):
     def start(self, entry: np.ndarray) -> tuple[Side, Side]:
         """Every node starts as an entry, and none has left yet."""
         count = len(entry)
-        leaving = Side(np.full(count, FREE, np.int32), np.zeros_like(entry), self.exit)
+        leaving = Side(np.full(count, FREE, np.int32), np.zeros(count, entry.dtype), self.exit)
         arriving = Side(np.full(count, HUB, np.int32), entry.copy(), entry)
-        if entry.dtype.kind == "f":
+        if (
+            entry.dtype.kind == "f"
+            and count
+            and (entry.max() > 1e4 * self.reward or self.node.max() == np.inf)
+        ):
             # An entry that dwarfs every reward would drown the other costs in rounding.
             dear = entry > 1e4 * self.reward
             arriving.match[dear], arriving.dual[dear] = FREE, entry[~dear].max(initial=0)

@@ -1,5 +1,6 @@
 """footfall link."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,7 @@ from cyclopts import Group, Parameter
 
 import footfall
 from footfall.cli.app import Output, app
+from footfall.cli.display import compiling_notice
 
 _PAIRWISE = Parameter(group=Group("Pairwise costs", sort_key=9))
 
@@ -78,7 +80,10 @@ def link(
     time_limit
         Seconds after which the search gives its best answer so far.
     """
-    result = footfall.link(**locals())
+    options = dict(locals())
+    gc.disable()  # It would spend longer on Numba's imports than most files take to link.
+    with compiling_notice():
+        result = footfall.link(**options)
     about = f"tracks: {result.id.max(initial=0)}"
     if result.optimality is not None:
         cost, bound, gap = result.optimality
