@@ -41,7 +41,7 @@ def street(seed=0, *, seconds=20, fps=15, people=6, shake=0.0):
 
 
 def drive(seed, fps, speed, turning, density, seconds=20):
-    """Return the true boxes from a camera that moves `speed` m/s, and turns up to `turning` rad/s."""
+    """Return the true boxes from a camera that moves in m/s, and turns in radians a second."""
     rng, time = np.random.default_rng(seed), np.arange(seconds * fps) / fps
     heading = np.exp(1j * np.cumsum(turning * np.sin(time / 2.5 + seed) ** 3) / fps)
     camera, count = np.cumsum(speed * heading) / fps, int(density * (speed * seconds + 40))
