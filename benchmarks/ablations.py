@@ -5,8 +5,10 @@ from protocol import SEEDS, Run, parser, print_heading, print_medians
 from footfall.flownet.settings import PRESETS
 from footfall.linking import LINKERS
 
+SHORT = {"step_limits": (2000, 2000)}
+"""Half the default schedule, for every row alike, so that the table takes an hour on one core."""
 CHANGES = {
-    "default": {},
+    "none": {},
     "lambda-0": {"motion_weight": 0.0},
     "lambda-10": {"motion_weight": 10.0},
     "no-augmentation": {"augment": False},
@@ -20,7 +22,7 @@ def main():
     options = parser(__doc__).parse_args()
     print_heading("change")
     for variant, change in CHANGES.items():
-        preset = PRESETS["fast"].model_copy(update=change)
+        preset = PRESETS["fast"].model_copy(update=SHORT | change)
         runs = [Run(options.data, options.work, "pets2009", seed, variant) for seed in SEEDS]
         print_medians(
             variant, [run.scores(run.detections(preset), LINKERS["mussp"]) for run in runs]

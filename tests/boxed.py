@@ -16,7 +16,7 @@ MANNEQUIN = (3.5, 4.9)
 
 
 def write_boxed(folder, calibrations, crowd, floor, fps, *, seed=0, shelves=(), extra=None, **keys):
-    """Write the scene, each camera's boxes and truth.csv. `extra` is seen but is not in the truth."""
+    """Write the scene, its boxes and truth.csv. `extra` is seen, but not in the truth."""
     rng, (x, y) = np.random.default_rng(seed), floor
     seen = crowd
     if extra is not None:

@@ -47,7 +47,7 @@ def test_track_then_eval(site, model, tmp_path):
     assert (rows[0]["frame"], rows[0]["time"], rows[0]["id"]) == ("120", "15.000", "1")
     assert all(0 <= float(row["x"]) <= 6 and 0 <= float(row["y"]) <= 5 for row in rows)
     page = (tmp_path / "report.html").read_text()
-    assert page.count('<g class="track"') == len({row["id"] for row in rows})
+    assert f"<dt>People</dt><dd>{len({row['id'] for row in rows})}</dd>" in page
     evaluate = ("eval", tmp_path / "tracks.csv", site.parent / "truth.csv", "--scene", site)
     scores = json.loads(run(*evaluate, "--json").stdout)
     assert min(scores["mota"], scores["idf1"]) > 90

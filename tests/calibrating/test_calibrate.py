@@ -4,8 +4,7 @@ import json
 import queue
 import urllib.error
 import urllib.request
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from threading import Thread
 
 import cv2
 import numpy as np
@@ -103,33 +102,30 @@ def test_a_table_of_points_rewrites_one_camera_and_loses_nothing(copied_site):
         footfall.calibrate(copied_site, points=points)
 
 
-@contextmanager
 def serving(scene, camera=None):
+    """Return the page's address, and the thread that serves it until a save."""
     addresses = queue.Queue()
-    with ThreadPoolExecutor(1) as pool:
-        result = pool.submit(footfall.calibrate, scene, camera, ready=addresses.put)
-        address = addresses.get(timeout=30)
-        try:
-            yield address, result
-        finally:
-            if not result.done():  # Only a save stops the server.
-                rows = np.hstack([pixels_of(LENS) / 5, SPOTS]).tolist()
-                urllib.request.urlopen(f"{address}save", json.dumps({"points": rows}).encode())
+    thread = Thread(
+        target=lambda: footfall.calibrate(scene, camera, ready=addresses.put), daemon=True
+    )
+    thread.start()
+    return addresses.get(timeout=30), thread
 
 
 def test_only_the_secret_address_on_loopback_answers(copied_site):
-    with serving(copied_site, "camera1") as (address, _):
-        assert address.startswith("http://127.0.0.1:")
-        root = address.rsplit("/", 2)[0]
-        for wrong, body in [
-            (f"{root}/", None),
-            (f"{root}/picture", b"{}"),
-            (f"{address}fit.py", None),
-        ]:
-            with pytest.raises(urllib.error.HTTPError, match="404"):
-                urllib.request.urlopen(wrong, body)
-        with pytest.raises(urllib.error.HTTPError, match="400"):
-            urllib.request.urlopen(f"{address}fit", b'{"points": [[1]]}')
+    truth = load_scene(copied_site).feeds[0].camera
+    address, server = serving(copied_site, "camera1")
+    assert address.startswith("http://127.0.0.1:")
+    root = address.rsplit("/", 2)[0]
+    for wrong, body in [(f"{root}/", None), (f"{root}/picture", b"{}"), (f"{address}fit.py", None)]:
+        with pytest.raises(urllib.error.HTTPError, match="404"):
+            urllib.request.urlopen(wrong, body)
+    with pytest.raises(urllib.error.HTTPError, match="400"):
+        urllib.request.urlopen(f"{address}fit", b'{"points": [[1]]}')
+    rows = np.hstack([truth.project(SPOTS)[0], SPOTS]).tolist()
+    urllib.request.urlopen(f"{address}save", json.dumps({"points": rows}).encode())
+    server.join(30)
+    assert not server.is_alive()
 
 
 def test_points_are_clicked_on_the_picture_and_on_a_plan_or_typed(copied_site):
@@ -142,7 +138,8 @@ def test_points_are_clicked_on_the_picture_and_on_a_plan_or_typed(copied_site):
         scene["camera"][0]["name"] = "<b>door"
 
     scene, faults = edited(copied_site, strip), []
-    with chromium() as browser, serving(scene) as (address, result):
+    address, server = serving(scene)
+    with chromium() as browser:
         page = browser.new_page(viewport={"width": 1500, "height": 1000})
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
@@ -173,6 +170,6 @@ def test_points_are_clicked_on_the_picture_and_on_a_plan_or_typed(copied_site):
         page.locator("input[name=x]").first.fill("1")
         page.click("#save")
         expect(page.locator("#status")).to_contain_text("Saved _b_door.json")
-        result.result(timeout=30)
+        server.join(30)
     assert not faults
     assert head_error(load_scene(scene).feeds[0].camera, truth) < 3

@@ -154,7 +154,8 @@ def test_pets_is_found_with_its_calibration_and_annotations(tmp_path):
         )
     (tmp_path / "PETS2009-S2L1.xml").write_text(
         '<dataset><frame number="0"><objectlist/></frame><frame number="1"><objectlist>'
-        '<object id="9"><box h="80" w="30" xc="384" yc="248"/></object></objectlist></frame></dataset>'
+        '<object id="9"><box h="80" w="30" xc="384" yc="248"/></object>'
+        "</objectlist></frame></dataset>"
     )
     for number, source in enumerate((tmp_path, sequence)):
         scene = load_scene(footfall.init(source, tmp_path / f"work/{number}.toml"))

@@ -51,5 +51,5 @@ class Layout:
             table = tomlkit.table()
             for key, value in camera.items():
                 add(table, key, value, f"footfall calibrate writes the {key}")
-            document["camera"].append(table)  # type: ignore[union-attr]
+            document["camera"].append(table)
         return tomlkit.dumps(document)

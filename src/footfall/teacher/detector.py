@@ -76,7 +76,7 @@ class Detector:
         if not people:
             raise FootfallError(f"the detector {self.name!r} has no class called person")
         model.eval().to(self.device, memory_format=torch.channels_last)
-        # Nearly all the work is in the backbone. Half precision after it would move boxes by pixels.
+        # Nearly all the work is in the backbone. Half precision after it moves boxes by pixels.
         for name, module in model.named_modules():
             if name.endswith("backbone"):
                 module.forward = _in_mixed_precision(module.forward, self.device)

@@ -21,7 +21,6 @@ _STEPS_AT_ONCE = 2000
 _TRUST = 0.6
 """Detectors are too sure of themselves, so their log odds count for this much."""
 _TEMPER = 0.6
-_DOUBT = 0.0
 
 
 def fuse(
@@ -58,7 +57,7 @@ def learn_habits(scene: Scene, boxes: list[ViewBoxes], times: np.ndarray) -> Hab
 
 
 def explain(sightings: Sightings, present: np.ndarray, habits: Habits) -> tuple[Clues, People]:
-    odds = _TRUST * log_odds(sightings.score, 0.002) - _DOUBT
+    odds = _TRUST * log_odds(sightings.score, 0.002)
     clues = make_clues(habits.corrected(sightings), habits.errors, odds)
     groups = sightings.step * present.shape[1] + sightings.view
     starts = np.searchsorted(groups, np.arange(present.size + 1))
