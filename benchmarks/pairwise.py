@@ -24,7 +24,6 @@ import footfall
 from footfall.cli.commands.link import app
 from footfall.jobs.evaluate import compare
 from footfall.linking import tracklets
-from footfall.metrics.frames import pooled
 from footfall.metrics.scores import summarise
 from footfall.solver import Search, solve_quadratic
 from footfall.solver.quadratic import minimise
@@ -82,10 +81,10 @@ def table(data):
             frames = compare(
                 OUTPUT, folder, radius=RADIUS, calibration=folder / "calibration.xml"
             ).frames
-            compared[method].append(frames)
+            compared[method] += frames
             show(folder.name, method, frames)
     for method, sequences in compared.items():
-        show("pooled", method, pooled(sequences))
+        show("pooled", method, sequences)
 
 
 def relaxations(data):

@@ -11,7 +11,6 @@ from footfall.formats.sequence import file_within, read_sequence_info
 from footfall.formats.sheet_file import read_sheet
 from footfall.formats.tracks import truth_of
 from footfall.metrics.boxes import box_frames
-from footfall.metrics.frames import pooled
 from footfall.metrics.scores import summarise
 from footfall.tracks import Positions
 
@@ -69,7 +68,7 @@ def load(data, *, moved=False):
 
 
 def pool(comparisons):
-    return summarise(pooled(comparisons), None, trackeval=True)
+    return summarise(comparisons, None, trackeval=True)
 
 
 def _moved(sequence, stride, strength, seed):

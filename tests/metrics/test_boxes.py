@@ -27,10 +27,11 @@ def saved(path, rows):
 
 def crowd(rng):
     """MOT17 truth with every class, and tracks with misses, swaps and empty frames."""
-    box = np.column_stack([rng.uniform(0, 60, (9, 2)), np.tile([40, 100], (9, 1))])
+    # Boxes of one size could tie, and a tie may be broken either way.
+    box = rng.uniform((0, 0, 38, 95), (60, 60, 42, 105), (9, 4))
     classes, names = [1] * 6 + list(rng.integers(1, 14, 3)), np.arange(1, 10)
     presence, truth, tracks = rng.uniform(0.1, 1.3, 9), [], [(1, 99, *box[0], 1, -1, -1, -1)]
-    truth.append((2, 99, *box[0], 1, 1, 1))
+    truth.append((2, 99, *box[0] + 1, 1, 1, 1))
     for frame in range(1, FRAMES + 1):
         box[:, :2] += rng.normal(0, 3, (9, 2))
         swapped = rng.choice(9, 2)

@@ -101,4 +101,4 @@ def detect(truth, seed=0, *, jitter=0.02, missed=0.05, false=0.1, faint=0.0, dup
 
 def scored(tracks, truth):
     frames = np.arange(1, truth.frame.max() + 1)
-    return summarise(box_frames(tracks, truth, frames), None, trackeval=True)
+    return summarise([box_frames(tracks, truth, frames)], None, trackeval=True)

@@ -18,7 +18,7 @@ from footfall.formats.tracks import listed_frames, positions_of, truth_of
 from footfall.jobs.camera import Calibration, calibration_files, camera_for
 from footfall.metrics import Scores
 from footfall.metrics.boxes import box_frames
-from footfall.metrics.frames import Frame
+from footfall.metrics.frames import Frames
 from footfall.metrics.ground import ground_frames
 from footfall.metrics.redetection import redetection as redetection_curves
 from footfall.metrics.scores import summarise
@@ -28,7 +28,8 @@ _USUAL_STEPS = (0, 1, 2, 5, 10, 20, 50)
 
 
 class Comparison(NamedTuple):
-    frames: list[Frame]
+    frames: list[Frames]
+    """The one sequence, as the metrics take it."""
     numbers: np.ndarray
     confidence: np.ndarray
     radius: float | None
@@ -66,7 +67,7 @@ def evaluate(
         deltas = [
             steps * (int(np.gcd.reduce(np.diff(compared.numbers))) or 1) for steps in _USUAL_STEPS
         ]
-    curves = redetection_curves(compared.frames, compared.numbers, compared.confidence, deltas)
+    curves = redetection_curves(compared.frames[0], compared.numbers, compared.confidence, deltas)
     scores = summarise(compared.frames, compared.radius, trackeval=compared.of_boxes)
     if plot is not None:
         with replacing(Path(plot)) as scratch:
@@ -99,11 +100,11 @@ def compare(
     elif boxes and (not of_boxes or scene is not None or radius is not None):
         raise FootfallError("to score boxes on the floor, in metres, give their --calibration")
     elif boxes:
-        return Comparison(box_frames(found, true, numbers), numbers, confidence, None, True, true)
+        return Comparison([box_frames(found, true, numbers)], numbers, confidence, None, True, true)
     radius = 0.5 if radius is None else radius
     if true.box is not None and scene is None:
         return Comparison(
-            box_frames(found, true, numbers, radius), numbers, confidence, radius, True, true
+            [box_frames(found, true, numbers, radius)], numbers, confidence, radius, True, true
         )
     area = None
     if scene is not None:
@@ -111,7 +112,7 @@ def compare(
 
         area = load_area(scene)
     paired = ground_frames(found, true, numbers, radius, area)
-    return Comparison(paired, numbers, confidence, radius, False, true)
+    return Comparison([paired], numbers, confidence, radius, False, true)
 
 
 def _with_confidence(tracks: Path | str | Tracks) -> tuple[Positions, np.ndarray]:

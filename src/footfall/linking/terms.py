@@ -15,6 +15,7 @@ from footfall.detections import Detections
 from footfall.errors import FootfallError
 from footfall.linking.joins import doubled
 from footfall.linking.matching import Seen
+from footfall.spans import spread_out
 
 _TOUCHING = 0.7
 """The most between the centres of a whole and its part: in sizes of the larger, or in metres."""
@@ -48,13 +49,13 @@ class Graph:
     def together(self) -> tuple[np.ndarray, np.ndarray]:
         """Return every two detections of one step, once."""
         rows = np.arange(len(self.detections))
-        return _runs(rows, rows + 1, self.seen.first[self.detections.step + 1])
+        return spread_out(rows + 1, self.seen.first[self.detections.step + 1])
 
     def consecutive(self) -> tuple[np.ndarray, np.ndarray]:
         """Return every two links of which the first ends where the second starts."""
         order = np.argsort(self.tail, kind="stable")
         starts, stops = (np.searchsorted(self.tail[order], self.head + n) for n in (0, 1))
-        first, second = _runs(np.arange(len(self.head)), starts, stops)
+        first, second = spread_out(starts, stops)
         return first, order[second]
 
 
@@ -177,10 +178,8 @@ class Cooccurrence:
         is_whole, is_part = (graph.running & (which == own) for own in (self.whole, self.part))
         wholes, parts = np.flatnonzero(is_whole), np.flatnonzero(is_part)
         step = graph.detections.step
-        whole, place = _runs(
-            wholes, *(np.searchsorted(step[parts], step[wholes] + n) for n in (0, 1))
-        )
-        part = parts[place]
+        run, place = spread_out(*(np.searchsorted(step[parts], step[wholes] + n) for n in (0, 1)))
+        whole, part = wholes[run], parts[place]
         if box is None:
             offset = graph.detections.xy[part] - graph.detections.xy[whole]
         else:
@@ -223,12 +222,3 @@ class Smoothness:
         cost = self.weight * 4 * np.log1p(np.maximum(squared - _USUAL_TURN, 0) / 6)
         dear, links = cost > 0, len(graph.detections)
         return Pairs(first[dear] + links, second[dear] + links, cost[dear])
-
-
-def _runs(
-    owner: np.ndarray, starts: np.ndarray, stops: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Pair each owner with every number from its start up to its stop."""
-    counts = stops - starts
-    offsets = np.repeat(starts - (np.cumsum(counts) - counts), counts)
-    return np.repeat(owner, counts), np.arange(counts.sum()) + offsets

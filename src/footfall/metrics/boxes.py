@@ -3,7 +3,8 @@
 import numpy as np
 
 from footfall.boxes import iou
-from footfall.metrics.frames import Frame, closest_matches, identified, pair_up
+from footfall.metrics.assignment import heaviest
+from footfall.metrics.frames import Frames, pair_up
 from footfall.metrics.ground import pair_on_floor
 from footfall.tracks import Positions
 
@@ -13,25 +14,28 @@ _DISTRACTORS = (2, 7, 8, 12)
 
 
 def box_frames(
-    tracks: Positions, truth: Positions, frames: np.ndarray, radius: float | None = None
-) -> list[Frame]:
+    tracks: Positions, truth: Positions, numbers: np.ndarray, radius: float | None = None
+) -> Frames:
     """Match at an IoU of 0.5, or given a `radius` by `xy`.
 
     Where the truth has a column `counted`, its zeros are left out. Where it has MOT17's `class`,
     only pedestrians count, and boxes that match a distractor are left out too.
     """
     if radius is not None:
-        paired = pair_on_floor(tracks, truth, frames, radius)
+        paired = pair_on_floor(tracks, truth, numbers, radius)
     else:
         true_box, box = truth.box, tracks.box
         assert true_box is not None and box is not None
-        paired = pair_up(tracks, truth, frames, lambda t, f: 2 - 2 * iou(true_box[t, None], box[f]))
-    kept = np.isin(tracks.frame, frames)
-    counted = np.isin(truth.frame, frames) & (truth.columns.get("counted", 1) != 0)
+        extents = [(side[:, 0], side[:, 0] + side[:, 2]) for side in (true_box, box)]
+        paired = pair_up(
+            *(tracks, truth, numbers, (extents[0], extents[1])),
+            lambda t, f: 2 - 2 * iou(true_box.take(t, 0), box.take(f, 0)),
+        )
+    kept = np.ones(len(paired.rows), bool)
+    counted = truth.columns.get("counted", np.ones(len(truth)))[paired.true_rows] != 0
     if "class" in truth.columns:
-        counted &= truth.columns["class"] == _PEDESTRIAN
-        distracting = np.isin(truth.columns["class"], _DISTRACTORS)
-        for true, found, distance, *_ in paired:
-            rows, columns = closest_matches(distance)
-            kept[found[columns]] = ~distracting[true[rows]]
-    return identified(paired, tracks, truth, kept, counted)
+        classes, (one, other, distance) = truth.columns["class"][paired.true_rows], paired.close()
+        counted &= classes == _PEDESTRIAN
+        matched = heaviest(one, other, 2 - distance)
+        kept[other[matched]] = ~np.isin(classes[one[matched]], _DISTRACTORS)
+    return paired.only(counted, kept)

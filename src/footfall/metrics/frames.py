@@ -1,40 +1,81 @@
-"""What every metric is computed from."""
+"""What every metric is computed from: the pairs of a true and a found position that are near."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from footfall.errors import FootfallError
+from footfall.metrics.assignment import UNMATCHED
+from footfall.spans import spread_out
 from footfall.tracks import Positions
 
 Matches = tuple[np.ndarray, np.ndarray]
+Extent = tuple[np.ndarray, np.ndarray]
+"""Where each row starts and ends on one axis. Rows whose extents do not meet are not near."""
+_MOST_PAIRS = 200_000_000
+_AT_ONCE = 16_384
+"""Pairs whose temporary arrays fit the processor's cache."""
 
 
-class Frame(NamedTuple):
-    """Identities count from 0 with no gaps, on each side."""
+class Side(NamedTuple):
+    """The scored positions of the truth or of the tracks, in order of frame."""
 
-    true: np.ndarray
-    found: np.ndarray
+    row: np.ndarray
+    """Where each is in its table."""
+    step: np.ndarray
+    """Its frame's place among those that are scored."""
+    id: np.ndarray
+    """From 0, with no gaps."""
+
+
+class Frames(NamedTuple):
+    """A sequence. Pair k is position `one[k]` of `true` and position `other[k]` of `found`."""
+
+    true: Side
+    found: Side
+    one: np.ndarray
+    """In order."""
+    other: np.ndarray
     distance: np.ndarray
-    """(true, found), in units of the matching threshold: a pair may match up to 1."""
-    rows: np.ndarray
-    """Where each found position is in the tracks."""
-    true_rows: np.ndarray
-    """Where each true position is in the truth."""
+    """Below 2, in units of the matching threshold: a pair may match up to 1."""
+
+    @property
+    def true_rows(self) -> np.ndarray:
+        return self.true.row
+
+    @property
+    def rows(self) -> np.ndarray:
+        return self.found.row
+
+    def close(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return `one`, `other` and `distance` of the pairs that may match."""
+        near = np.flatnonzero(self.distance <= 1)
+        return self.one[near], self.other[near], self.distance[near]
+
+    def identity_pairs(self, one: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Return the two identities of each distinct pair of them, and which of those each is."""
+        count = self.found.id.max(initial=0) + 1
+        pairs, which = np.unique(
+            self.true.id[one] * count + self.found.id[other], return_inverse=True
+        )
+        return *np.divmod(pairs, count), which
+
+    def only(self, true: np.ndarray, found: np.ndarray) -> "Frames":
+        """Keep the positions that each side's mask marks."""
+        both = np.flatnonzero(true[self.one] & found[self.other])
+        sides = (
+            Side(side.row[kept], side.step[kept], _renumbered(side.id[kept]))
+            for side, kept in ((self.true, true), (self.found, found))
+        )
+        one, other = np.cumsum(true)[self.one[both]] - 1, np.cumsum(found)[self.other[both]] - 1
+        return Frames(next(sides), next(sides), one, other, self.distance[both])
 
 
-def best_matches(distance: np.ndarray) -> Matches:
-    """Match as many pairs within the threshold as can be, and among such matchings the closest."""
-    return _matches(distance, 1e6)
-
-
-def closest_matches(distance: np.ndarray) -> Matches:
-    """Match pairs within the threshold for the greatest total similarity, as TrackEval does."""
-    return _matches(distance, 2)
-
-
-def _matches(distance: np.ndarray, unmatched: float) -> Matches:
+def best_matches(distance: np.ndarray, unmatched: float = UNMATCHED) -> Matches:
+    """Match pairs up to a distance of 1, at the least total if no match costs `unmatched`."""
     rows, columns = linear_sum_assignment(np.where(distance <= 1, distance, unmatched))
     close = distance[rows, columns] <= 1
     return rows[close], columns[close]
@@ -43,42 +84,47 @@ def _matches(distance: np.ndarray, unmatched: float) -> Matches:
 def pair_up(
     tracks: Positions,
     truth: Positions,
-    frames: np.ndarray,
+    numbers: np.ndarray,
+    extents: tuple[Extent, Extent],
     measure: Callable[[np.ndarray, np.ndarray], np.ndarray],
-) -> list[Frame]:
-    """Return the `frames`, with rows for identities. `measure` takes true rows and found ones."""
-    sides = zip(_rows(truth, frames), _rows(tracks, frames), strict=True)
-    return [Frame(true, found, measure(true, found), found, true) for true, found in sides]
+) -> Frames:
+    """Pair up the frames with these sorted `numbers`.
+
+    `extents` are the truth's and the tracks'. `measure` takes true rows and as many found ones.
+    """
+    true, found = _side(truth, numbers), _side(tracks, numbers)
+    reach = 4 * max(np.nanmax(np.abs(end), initial=1) for extent in extents for end in extent)
+    # With a stretch of one line for each frame, a single search finds the neighbours in all.
+    (true_low, true_high), (low, high) = (
+        [side.step + np.nan_to_num(end[side.row] / reach, nan=nowhere) for end in extent]
+        for side, extent, nowhere in zip((true, found), extents, (-0.4, 0.4), strict=True)
+    )
+    order = np.argsort(low)
+    starts = np.searchsorted(np.maximum.accumulate(high[order]), true_low)
+    stops = np.maximum(np.searchsorted(low[order], true_high, "right"), starts)
+    passed = np.cumsum(stops - starts)
+    if (total := passed.max(initial=0)) > _MOST_PAIRS:
+        raise FootfallError(
+            f"{total:,} pairs of positions are side by side, and the limit is {_MOST_PAIRS:,}; "
+            "score fewer --frames at a time"
+        )
+    cuts = np.searchsorted(passed, np.arange(_AT_ONCE, total, _AT_ONCE))
+    parts = []
+    for first, last in pairwise([0, *cuts, len(starts)]):
+        run, place = spread_out(starts[first:last], stops[first:last])
+        one, other = run + first, order[place]
+        distance = measure(true.row[one], found.row[other])
+        near = np.flatnonzero(distance < 2)
+        parts.append((one[near], other[near], distance[near]))
+    return Frames(true, found, *map(np.concatenate, zip(*parts, strict=True)))
 
 
-def identified(
-    paired: list[Frame], tracks: Positions, truth: Positions, kept: np.ndarray, counted: np.ndarray
-) -> list[Frame]:
-    """Keep the rows of the tracks that are `kept` and of the truth that are `counted`."""
-    true_id = np.searchsorted(np.unique(truth.id[counted]), truth.id)
-    found_id = np.searchsorted(np.unique(tracks.id[kept]), tracks.id)
-    parts = ((t[counted[t]], f[kept[f]], d[counted[t]][:, kept[f]]) for t, f, d, *_ in paired)
-    return [Frame(true_id[t], found_id[f], d, f, t) for t, f, d in parts]
+def _side(positions: Positions, numbers: np.ndarray) -> Side:
+    rows = np.flatnonzero(np.isin(positions.frame, numbers))
+    rows = rows[np.argsort(positions.frame[rows], kind="stable")]
+    identity = np.unique(positions.id, return_inverse=True)[1][rows]
+    return Side(rows, np.searchsorted(numbers, positions.frame[rows]), _renumbered(identity))
 
 
-def pooled(sequences: Iterable[list[Frame]]) -> list[Frame]:
-    """Join sequences end to end, with no identity in common."""
-    joined: list[Frame] = []
-    for frames in sequences:
-        true, found = map(len, appearances(joined))
-        joined += [f._replace(true=f.true + true, found=f.found + found) for f in frames]
-    return joined
-
-
-def appearances(frames: list[Frame]) -> tuple[np.ndarray, np.ndarray]:
-    """Count the frames of each true identity, and of each found one."""
-    none = np.empty(0, int)
-    true = np.concatenate([none, *(frame.true for frame in frames)])
-    found = np.concatenate([none, *(frame.found for frame in frames)])
-    return np.bincount(true), np.bincount(found)
-
-
-def _rows(positions: Positions, frames: np.ndarray) -> list[np.ndarray]:
-    order = np.argsort(positions.frame, kind="stable")
-    starts, stops = (np.searchsorted(positions.frame[order], frames + n) for n in (0, 1))
-    return [order[start:stop] for start, stop in zip(starts, stops, strict=True)]
+def _renumbered(identity: np.ndarray) -> np.ndarray:
+    return np.cumsum(np.bincount(identity) > 0)[identity] - 1

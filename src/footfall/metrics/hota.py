@@ -1,43 +1,39 @@
 """HOTA (Luiten et al.), as TrackEval computes it."""
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
-from footfall.metrics.frames import Frame, appearances
+from footfall.metrics.assignment import heaviest
+from footfall.metrics.frames import Frames
 
 _LEVELS = np.arange(1, 20) / 20
 _EPSILON = np.finfo(float).eps
 
 
-def hota(frames: list[Frame]) -> tuple[float, float, float]:
+def hota(sequences: list[Frames]) -> tuple[float, float, float]:
     """Return HOTA, DetA and AssA.
 
     Similarity falls from 1 in a straight line, through 0.5 at the matching threshold.
     """
-    true_count, found_count = appearances(frames)
-    if not len(true_count) or not len(found_count):
-        return 0.0, 0.0, 0.0
-    either = true_count[:, None] + found_count
-    similarities = [np.maximum(1 - frame.distance / 2, 0) for frame in frames]
-    overlap = np.zeros(either.shape)
-    for (true, found, *_), similarity in zip(frames, similarities, strict=True):
-        rivals = similarity.sum(0) + similarity.sum(1)[:, None] - similarity
-        overlap[true[:, None], found] += similarity / np.maximum(rivals, _EPSILON)
-    alignment = overlap / (either - overlap)
+    hits, association = np.sum([_tally(frames) for frames in sequences], 0)
+    positions = sum(len(frames.true_rows) + len(frames.rows) for frames in sequences)
+    everyone = np.maximum(positions - hits, 1)
+    scores = np.sqrt(association / everyone), hits / everyone, association / np.maximum(hits, 1)
+    overall, detected, associated = np.mean(scores, 1).tolist()
+    return overall, detected, associated
 
-    matched = []
-    for (true, found, *_), similarity in zip(frames, similarities, strict=True):
-        rows, columns = linear_sum_assignment(-alignment[true[:, None], found] * similarity)
-        matched.append((true[rows] * len(found_count) + found[columns], similarity[rows, columns]))
-    pair, closeness = map(np.concatenate, zip(*matched, strict=True))
-    scores = []
-    for level in _LEVELS:
-        pairs, counts = np.unique(pair[closeness >= level - _EPSILON], return_counts=True)
-        association = (counts**2 / (either.ravel()[pairs] - counts)).sum()
-        hits = counts.sum()
-        everyone = true_count.sum() + found_count.sum() - hits
-        scores.append(
-            (np.sqrt(association / everyone), hits / everyone, association / max(hits, 1))
-        )
-    overall, detection, association = np.mean(scores, 0).tolist()
-    return overall, detection, association
+
+def _tally(frames: Frames) -> tuple[np.ndarray, np.ndarray]:
+    """Return the matches at each level, and the sum of their association accuracies."""
+    true, found, one, other, distance = frames
+    who, whom, which = frames.identity_pairs(one, other)
+    either = np.bincount(true.id)[who] + np.bincount(found.id)[whom]
+    similarity = 1 - distance / 2
+    rivals = np.bincount(one, similarity)[one] + np.bincount(other, similarity)[other] - similarity
+    overlap = np.bincount(which, similarity / np.maximum(rivals, _EPSILON))
+    matched = heaviest(one, other, (overlap / (either - overlap))[which] * similarity)
+    pairs, which = np.unique(which[matched], return_inverse=True)
+    reached = np.searchsorted(_LEVELS - _EPSILON, similarity[matched], "right")
+    counts = np.zeros((len(_LEVELS) + 1, len(pairs)))
+    np.add.at(counts, (reached, which), 1)
+    counts = counts[::-1].cumsum(0)[-2::-1]
+    return counts.sum(1), (counts**2 / (either[pairs] - counts)).sum(1)

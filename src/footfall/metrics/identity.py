@@ -1,14 +1,13 @@
 """The identity measures of Ristani et al."""
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
-from footfall.metrics.frames import Frame, appearances
+from footfall.metrics.assignment import heaviest
+from footfall.metrics.frames import Frames
 
 
-def count_identity_matches(frames: list[Frame]) -> int:
+def count_identity_matches(frames: Frames) -> int:
     """Return IDTP: the matches under the best pairing of whole identities."""
-    together = np.zeros([len(side) for side in appearances(frames)], np.int32)
-    for true, found, distance, *_ in frames:
-        together[true[:, None], found] += distance <= 1
-    return int(together[linear_sum_assignment(together, maximize=True)].sum())
+    who, whom, which = frames.identity_pairs(*frames.close()[:2])
+    together = np.bincount(which)
+    return int(together[heaviest(who, whom, together)].sum())

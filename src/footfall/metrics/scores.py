@@ -3,8 +3,9 @@
 import math
 from dataclasses import dataclass
 
+from footfall.metrics.assignment import fullest
 from footfall.metrics.clear import count_clear
-from footfall.metrics.frames import Frame, appearances, best_matches
+from footfall.metrics.frames import Frames
 from footfall.metrics.hota import hota
 from footfall.metrics.identity import count_identity_matches
 from footfall.metrics.redetection import Redetection
@@ -42,16 +43,16 @@ class Scores:
     redetection: tuple[Redetection, ...] = ()
 
 
-def summarise(frames: list[Frame], radius: float | None, *, trackeval: bool) -> Scores:
-    """With no `radius`, the frames' distances are 2 (1 - IoU)."""
-    present, shown = appearances(frames)
-    real, claimed = int(present.sum()), int(shown.sum())
-    clear, same = count_clear(frames, trackeval=trackeval), count_identity_matches(frames)
-    detected = clear.matches
+def summarise(sequences: list[Frames], radius: float | None, *, trackeval: bool) -> Scores:
+    """Pool the sequences. With no `radius`, their distances are 2 (1 - IoU)."""
+    real = sum(len(frames.true_rows) for frames in sequences)
+    claimed = sum(len(frames.rows) for frames in sequences)
+    clear = count_clear(sequences, trackeval=trackeval)
+    same, detected = sum(map(count_identity_matches, sequences)), clear.matches
     if not trackeval:
-        detected = sum(len(best_matches(frame.distance)[0]) for frame in frames)
+        detected = sum(len(fullest(*frames.close())) for frames in sequences)
     distance = clear.total_distance / clear.matches if clear.matches else math.nan
-    overall, detection, association = hota(frames)
+    overall, detection, association = hota(sequences)
     return Scores(
         radius=radius,
         iou=IOU if radius is None else None,
@@ -67,9 +68,9 @@ def summarise(frames: list[Frame], radius: float | None, *, trackeval: bool) -> 
         deta=100 * detection,
         assa=100 * association,
         mostly_tracked=clear.mostly_tracked,
-        partly_tracked=len(present) - clear.mostly_tracked - clear.mostly_lost,
+        partly_tracked=clear.people - clear.mostly_tracked - clear.mostly_lost,
         mostly_lost=clear.mostly_lost,
-        people=len(present),
+        people=clear.people,
         switches=clear.switches,
         fragments=clear.fragments,
         false=claimed - clear.matches,
