@@ -119,15 +119,16 @@ def test_classes_are_linked_apart_and_columns_carried():
 def test_looks_tell_a_bounce_from_a_crossing(hidden):
     frames = np.array([n for n in range(1, 80) if abs(n - 40) >= hidden])
     people = [walker(frames, 400 + way * (1 + 2 * np.abs(frames - 40))) for way in (-1, 1)]
-    rows, rng = np.concatenate(people), np.random.default_rng(0)
-    rows[:, 1] += rng.normal(0, 1, len(rows))
-    own = np.repeat(rng.normal(size=(2, 64)), len(frames), 0)
-    noise = rng.normal(0, 0.7, own.shape)
-    ends = [
-        tracks.box[tracks.id == 1][-1, 0] > 400
-        for tracks in (link(table(rows, embedding=looks)) for looks in (noise, own + noise))
-    ]
-    assert ends == [True, False]
+    crossings = np.zeros(2, int)
+    for rng in map(np.random.default_rng, range(8)):
+        rows = np.concatenate(people)
+        rows[:, 1] += rng.normal(0, 1, len(rows))
+        own = np.repeat(rng.normal(size=(2, 64)), len(frames), 0)
+        noise = rng.normal(0, 0.7, own.shape)
+        found = (link(table(rows, embedding=looks)) for looks in (noise, own + noise))
+        crossings += [tracks.box[tracks.id == 1][-1, 0] > 400 for tracks in found]
+    assert crossings[0] >= 4
+    assert crossings[1] == 0
 
 
 def test_a_calibration_links_on_the_ground(tmp_path):
