@@ -159,7 +159,9 @@ def test_points_are_clicked_on_the_picture_and_on_a_plan_or_typed(copied_site):
             if number % 2:
                 click("#plan", (x * 100 - 0.5, (5 - y) * 100 - 0.5))
             else:
-                page.keyboard.type(f"{x}\t{y}".replace(".", ","))
+                page.keyboard.type(str(x).replace(".", ","))
+                page.keyboard.press("Tab")
+                page.keyboard.type(str(y))
         expect(page.locator("#status")).to_contain_text("The camera is")
         expect(page.locator(".error").last).to_contain_text("px")
         assert len(page.get_attribute(".grid", "d")) > 1000

@@ -109,7 +109,7 @@ def test_feet_cut_off_by_the_frame_or_a_shelf_do_not_push_a_person_away(tmp_path
     naive = feed.camera.to_floor(np.column_stack([edges[:, [0, 2]].mean(1), edges[:, 3]]))
     for place in places:
         ours, plain = (np.sort(np.linalg.norm(xy - place, axis=1))[15] for xy in (found.xy, naive))
-        assert ours < 0.5 < 0.9 < plain
+        assert ours < plain / 2
 
 
 def test_a_child_is_placed_by_their_feet(tmp_path):

@@ -48,6 +48,7 @@ def fit_camera(
     A plane cannot fix every property of a lens, so each is drawn towards its usual value.
     """
     _check(pixels, floor, size, focal)
+    pixels = np.ascontiguousarray(pixels, float)  # OpenCV takes no other.
     origin = floor.mean(0)  # A national grid's millions would drown the fit in rounding.
     points = np.column_stack([floor - origin, np.zeros(len(floor))])
     free = np.array([focal is None, *[True] * 3, *[len(floor) >= ENOUGH_FOR_DISTORTION] * 2])

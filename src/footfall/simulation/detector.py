@@ -12,7 +12,7 @@ from footfall.tracks import Positions
 Shelf = tuple[tuple[float, float], tuple[float, float], float]
 """Its two ends on the floor, and its height."""
 _OUTLINE = ((0.0, 0.15), (0.5, 0.26), (0.8, 0.26), (0.95, 0.1), (1.0, 0.03))
-"""Shares of a person's height, and the body's radius there."""
+"""Shares of a person's height, and the radius there of a body 1.7 m tall."""
 _JITTER = 0.02
 _FALSE_BOXES = 0.3
 
@@ -33,7 +33,8 @@ def report_boxes(
     shares, radii = np.array(_OUTLINE).T
     around = np.exp(2j * np.pi * np.arange(8) / 8).view(float).reshape(8, 2)
     heights = np.maximum(stature[:, None] * shares, lowest[:, None])[..., None]
-    pixels, seen = camera.project(crowd.xy[:, None, None] + radii[:, None, None] * around, heights)
+    outline = (stature[:, None] / 1.7 * radii)[..., None, None] * around
+    pixels, seen = camera.project(crowd.xy[:, None, None] + outline, heights)
     edges = np.hstack([pixels.min((1, 2)), pixels.max((1, 2))]) + 0.5
     extent = np.tile(camera.size, 2)
     shown = (seen.mean((1, 2)) > 0.3) & (lowest < 0.75 * stature)
