@@ -60,6 +60,7 @@ def test_boxes_as_programs_and_people_save_them(tmp_path, text, headerless):
         ("x,y\n1,2\n", "no column frame"),
         ("frame,x,y,X\n1,2,3,4\n", "names the column X twice"),
         ("frame,time,x,y\n1,5,0,0\n2,4,0,0\n", "line 3: time '4' is not later"),
+        ("frame,x,y\n1,0,0\n2,NaN,NaN\n", "line 3: x 'NaN' is not a number"),
         ("frame,x,y\n1,0,0\n2,0,0\n99999999999,0,0\n", "the limit is 10,000,000 frames"),
         ("frame,x,y\n" + "1,0,0\n" * 5001, "the limit is 5,000"),
         ('frame,x,y,embedding\n1,0,0,"[1, 2]"\n2,0,0,[1]\n', "equally long lists"),
@@ -112,6 +113,11 @@ def test_a_time_column_gives_the_rate(tmp_path, clock):
     tracks = footfall.link(saved(tmp_path, text), tmp_path / "tracks.csv")
     assert np.median(tracks.velocity, 0) == pytest.approx([1.25, 0], abs=0.02)
     assert pl.read_csv(tmp_path / "tracks.csv")["time"][-1] == 5.8
+
+
+def test_a_time_column_in_milliseconds_is_refused(tmp_path):
+    with pytest.raises(footfall.FootfallError, match="steps by 40; give it in seconds"):
+        footfall.link(saved(tmp_path, "time,x,y\n1000,0,0\n1040,0,0\n"))
 
 
 def test_carried_columns_keep_their_text(tmp_path):

@@ -253,3 +253,28 @@ def test_a_fixed_number_of_tracks_and_a_time_limit():
 def test_bad_options_are_named(options, message):
     with pytest.raises(footfall.FootfallError, match=message):
         link(ROWS[:200], **options)
+
+
+def test_frame_numbers_near_a_billion_change_nothing(tmp_path):
+    late = ROWS + np.array([10**9, 0, 0, 0, 0, 0])
+    tracks = link(late, output=tmp_path / "tracks.txt")
+    assert np.array_equal(tracks.frame - 10**9, link(ROWS).frame)
+    assert tracks.box == pytest.approx(link(ROWS).box, abs=0.01)
+    assert footfall.evaluate(tmp_path / "tracks.txt", tmp_path / "tracks.txt").hota == 100
+
+
+@pytest.mark.parametrize("linker", ["tracklets", "pairwise", "stitch", "mussp", "sort"])
+def test_a_national_grid_changes_nothing(tmp_path, linker):
+    points = np.column_stack([ROWS[:, 0], (ROWS[:, 1:3] + ROWS[:, 3:5]) / 80, ROWS[:, 5]])
+    moved = points + np.array([10**9, 2_600_000, 6_200_000, 0])
+    near, far = link(points, linker=linker), link(moved, linker=linker, output=tmp_path / "far.csv")
+    assert np.array_equal(near.id, far.id)
+    assert far.xy - (2_600_000, 6_200_000) == pytest.approx(near.xy, abs=1e-3)
+    assert footfall.evaluate(tmp_path / "far.csv", tmp_path / "far.csv").hota == 100
+
+
+def test_a_term_with_too_many_pairs_is_refused():
+    frame, who = np.divmod(np.arange(6 * 4500), 4500)
+    crowd = {"frame": frame, "x": 5.0 * who, "y": 0 * who, "badge": who}
+    with pytest.raises(footfall.FootfallError, match="the limit is 50,000,000"):
+        link(crowd, terms=[one_wearer_a_badge])

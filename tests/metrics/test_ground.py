@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
+from footfall.errors import FootfallError
 from footfall.metrics import score_ground
 from footfall.tracks import Positions
 
@@ -95,3 +96,16 @@ def test_empty_sides():
     imagined = score_ground(someone, positions(), frames=np.array([0]))
     assert imagined.false == 1
     assert np.isnan(imagined.mota)
+
+
+def test_many_identities_take_no_square_table():
+    frame = np.arange(200_000)
+    truth = Positions(frame, frame // 2, np.zeros((len(frame), 2)))
+    scores = score_ground(Positions(frame, frame, truth.xy), truth)
+    assert (scores.switches, scores.idf1) == (100_000, 50)
+
+
+def test_too_many_pairs_are_refused():
+    heap = Positions(np.zeros(15_000, int), np.arange(15_000), np.zeros((15_000, 2)))
+    with pytest.raises(FootfallError, match="the limit is 200,000,000"):
+        score_ground(heap, heap)

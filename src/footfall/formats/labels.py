@@ -5,21 +5,20 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from footfall.formats.table import numbers, read_table, whole_numbers
+from footfall.formats.sheet_file import read_sheet
 from footfall.tracks import Positions
 
 
 def read_labels(path: Path) -> dict[int, np.ndarray]:
     """Return each labelled frame's (n, 2) positions. A row with empty x and y says "nobody"."""
-    table = read_table(path, ("frame", "x", "y"))
-    table = table.with_columns(whole_numbers(path, table, "frame"))
-    labels = {frame: np.empty((0, 2)) for frame in table["frame"].unique().sort()}
-    people = table.filter(pl.col("x").is_not_null() | pl.col("y").is_not_null())
-    people = people.select("frame", numbers(path, people, "x"), numbers(path, people, "y"))
+    sheet = read_sheet(path)
+    sheet.require("frame", "x", "y")
+    people, frames = sheet.people(), np.unique(sheet.numbers("frame", whole=True))
+    columns = people.numbers("frame", whole=True), people.numbers("x"), people.numbers("y")
     # Sorted, so that the order of the rows cannot change the model.
-    for (frame,), rows in people.unique().sort("frame", "x", "y").group_by("frame"):
-        labels[frame] = rows.select("x", "y").to_numpy(order="c")
-    return labels
+    rows = np.unique(np.column_stack(columns), axis=0)
+    places = np.split(rows[:, 1:].copy(), np.searchsorted(rows[:, 0], frames))[1:]
+    return dict(zip(frames.tolist(), places, strict=True))
 
 
 def positions_table(people: Positions, frames: np.ndarray) -> pl.DataFrame:

@@ -1,9 +1,8 @@
 """Rows of boxes or points under standard column names, whatever they came from."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,44 +10,20 @@ import numpy as np
 import polars as pl
 
 from footfall.errors import FileError
-from footfall.formats.table import numbers, refuse, whole_numbers
-
-_SPELLINGS = {
-    "frame": "frame frameid framenumber frameno framenum frameidx frameindex",
-    "time": "time t timestamp seconds",
-    "id": "id trackid trackerid",
-    "left": "left bbleft bboxleft x1 xmin",
-    "top": "top bbtop bboxtop y1 ymin",
-    "right": "right x2 xmax",
-    "bottom": "bottom y2 ymax",
-    "width": "width w bbwidth bboxwidth",
-    "height": "height h bbheight bboxheight",
-    "xc": "xc cx xcenter xcentre centerx centrex",
-    "yc": "yc cy ycenter ycentre centery centrey",
-    "x": "x",
-    "y": "y",
-    "score": "score conf confidence probability prob",
-    "class": "class classid cls category categoryid label classname",
-    "embedding": "embedding embeddings appearance feature features",
-}
-_NAMES = {spelling: name for name, all_ in _SPELLINGS.items() for spelling in all_.split()}
-_BOX_FORMS = (
-    ("left", "top", "width", "height"),
-    ("left", "top", "right", "bottom"),
-    ("xc", "yc", "width", "height"),
-    ("x", "y", "width", "height"),
+from footfall.formats.headings import (
+    BOX_FORMS,
+    MEASURED,
+    MOT_COLUMNS,
+    SPELLINGS,
+    bare_names,
+    standard_name,
 )
-MEASURED = {"x", "y", "score", *(name for form in _BOX_FORMS for name in form)}
-MOT_COLUMNS = ("frame", "id", "left", "top", "width", "height", "score")
-_LARGEST = 1e9
+
+_LARGEST, _MOST_ROWS = 1e9, 20_000_000
+_GROUPED = r"^[-+\u2212]?[1-9]\d{0,2}[.,]\d{3}$"
+"""A number such as 1,234, whose mark may be a decimal one or may set off thousands."""
 Column = np.ndarray | pl.Series
 """An array, or text that has not been read as numbers yet."""
-
-
-@lru_cache(256)
-def standard_name(heading: object) -> str | None:
-    """Return which column a heading names, however it is spelt and whatever unit follows it."""
-    return _NAMES.get(re.sub(r"[(\[](m|s|px)[)\]]|[\W_]", "", str(heading).lower()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +35,8 @@ class Sheet:
     """The columns with no standard name, under their own."""
     line: np.ndarray
     headerless: bool = False
+    semicolons: bool = False
+    """Whether they part its cells, as they do where commas are decimal marks."""
 
     @classmethod
     def named(cls, source: Path, columns: Iterable[tuple[str, Column]], line: np.ndarray) -> Self:
@@ -67,7 +44,7 @@ class Sheet:
         others: dict[str, Column] = {}
         seen: set[str] = set()
         # Of two spellings of one column, the standard one counts and the other is carried.
-        for heading, column in sorted(columns, key=lambda c: c[0].lower() not in _SPELLINGS):
+        for heading, column in sorted(columns, key=lambda c: c[0].lower() not in SPELLINGS):
             if heading.lower() in seen:
                 raise FileError(source, f"names the column {heading} twice")
             name = standard_name(heading)
@@ -91,7 +68,8 @@ class Sheet:
             lengths = {len(column) for _, column in columns}
             if len(lengths) > 1:
                 raise FileError(source, "have columns of different lengths")
-            return cls.named(source, columns, np.arange(max(lengths, default=0)) + 1)
+            check_length(source, count := max(lengths, default=0))
+            return cls.named(source, columns, np.arange(count) + 1)
         try:
             rows = np.asarray(table, float)
         except (TypeError, ValueError):
@@ -100,6 +78,7 @@ class Sheet:
             return cls(source, {}, {}, np.arange(0))
         if rows.ndim != 2 or rows.shape[1] < 3:
             raise FileError(source, f"have the shape {rows.shape}, and need rows of 3 or more")
+        check_length(source, len(rows))
         names = bare_names(rows.shape[1])
         if rows.shape[1] == 6 and (rows[:, 1] != -1).any():
             names = ["frame", *MOT_COLUMNS[2:]]
@@ -119,11 +98,17 @@ class Sheet:
         )
         return replace(self, columns=columns, others=others, line=self.line[rows])
 
+    def require(self, *names: str) -> None:
+        """Refuse a table whose header lacks any of these."""
+        if missing := [name for name in names if self.headerless or name not in self]:
+            lack = "header" if self.headerless else f"column {', '.join(missing)}"
+            raise FileError(self.source, f"has no {lack}; it needs {','.join(names)}")
+
     def numbers(self, name: str, *, whole: bool = False) -> np.ndarray:
+        """Read a column as finite numbers, with either decimal mark."""
         column = self._column(name)
         if isinstance(column, pl.Series):
-            table = pl.DataFrame({name: column, "line": self.line})
-            column = (whole_numbers if whole else numbers)(self.source, table, name).to_numpy()
+            column = self._parsed(name, column, whole)
         if column.dtype.kind not in "biuf" or column.ndim != 1:
             raise FileError(self.source, f"the column {name} is not a number")
         if column.dtype.kind == "f":
@@ -133,11 +118,34 @@ class Sheet:
                 self.refuse(name, unfit, "is not a whole number")
         return column.astype(np.int64 if whole else float, copy=False)
 
+    def _parsed(self, name: str, text: pl.Series, whole: bool) -> np.ndarray:
+        if not (counts := text.cast(pl.Int64, strict=False)).has_nulls():
+            return counts.to_numpy()
+        grouped = text.str.contains(_GROUPED).fill_null(False)
+        if not whole and grouped.any():
+            grouped &= ~text.str.contains(self._decimal_mark, literal=True).fill_null(False)
+        self.refuse(name, grouped.to_numpy(), "is ambiguous; write it with no thousands separator")
+        text = text.str.replace("\N{MINUS SIGN}", "-").str.replace(",", ".", literal=True)
+        return text.cast(pl.Float64, strict=False).to_numpy()
+
+    @cached_property
+    def _decimal_mark(self) -> str:
+        """Go by the numbers that can be read in only one way."""
+        texts = [c for n, c in self.columns.items() if n != "class" and isinstance(c, pl.Series)]
+        text = pl.concat([pl.Series(dtype=pl.String), *texts])
+        plain = text.filter(~text.str.contains(_GROUPED))
+        commas, points = (plain.str.contains(rf"^\D?\d*[{mark}]\d+$").sum() for mark in ",.")
+        if commas == points:
+            return "," if self.semicolons and text.str.contains(r"\d,\d").any() else "."
+        return "," if float(commas) > float(points) else "."
+
     def refuse(self, name: str, wrong: np.ndarray, cause: str) -> None:
         """Raise an error that shows the first wrong row, if there is one."""
         if np.count_nonzero(wrong):
-            table = pl.DataFrame({name: self._column(name), "line": self.line})
-            refuse(self.source, table, name, pl.Series(wrong), cause)
+            row = int(np.argmax(wrong))
+            cell = self._column(name)[row]
+            value = "is empty" if cell is None else f"{str(cell)[:40]!r} {cause}"
+            raise FileError(self.source, f"line {self.line[row]}: {name} {value}")
 
     def people(self) -> Self:
         """Leave out the rows that have only a frame, and so say that nobody is there."""
@@ -151,10 +159,10 @@ class Sheet:
     def place_names(self) -> tuple[str, ...]:
         """Return the four columns that give the boxes, or the two that give the points."""
         have = self.columns.keys()
-        forms = [*_BOX_FORMS, ("x", "y")]
+        forms = [*BOX_FORMS, ("x", "y")]
         if form := next((form for form in forms if have >= set(form)), None):
             return form
-        nearest = max([_BOX_FORMS[0], *forms[::-1]], key=lambda f: len(have & set(f)) / len(f))
+        nearest = max([BOX_FORMS[0], *forms[::-1]], key=lambda f: len(have & set(f)) / len(f))
         raise FileError(
             self.source,
             f"has no column {', '.join(name for name in nearest if name not in have)}; "
@@ -182,12 +190,9 @@ class Sheet:
         return self.columns[name] if name in self.columns else self.others[name]
 
 
-def bare_names(count: int) -> list[str]:
-    """Name the columns of a table with no header. Past MOTChallenge's ten come the looks."""
-    if count < 6:
-        return ["frame", "x", "y", "score"][:count] if count < 5 else ["frame", *MOT_COLUMNS[2:6]]
-    rest = ["column 8", "column 9", "column 10", *(f"feature{n}" for n in range(count - 10))]
-    return [*MOT_COLUMNS, *rest][:count]
+def check_length(source: Path, rows: int) -> None:
+    if rows > _MOST_ROWS:
+        raise FileError(source, f"{rows:,} rows are over the limit of {_MOST_ROWS:,}")
 
 
 def _as_column(values: Any) -> Column:

@@ -1,104 +1,127 @@
 """Delimited tables, as programs and spreadsheets save them."""
 
 import csv
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from footfall.errors import FileError, blaming
-from footfall.formats.files import read_text
+from footfall.formats.headings import MEASURED, bare_names, standard_name
+from footfall.formats.sheet import Column, Sheet, check_length
 
 _SEPARATORS = (",", ";", "\t", "|", " ")
 _TITLE_LINES, _MOST_OPENING = 30, 200_000
-_GROUPED = r"^-?[1-9]\d{0,2}[.,]\d{3}$"
+_AT_ONCE = 50_000
+"""Rows held as Python strings, which take ten times the memory."""
+_NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 
 
-class Layout(NamedTuple):
+class _Layout(NamedTuple):
     start: int
     """How many lines come before the rows."""
     separator: str
     header: list[str]
+    headerless: bool = False
 
 
-def read_table(path: Path, names: Sequence[str]) -> pl.DataFrame:
-    """Return the named columns as text (null where empty), and each row's `line` in the file."""
-    text = read_text(path)
-    layout = _find_header(path, text, names)
-    columns, lines = split_rows(path, text, layout)
-    return pl.DataFrame({name: columns[layout.header.index(name)] for name in names} | lines)
+def read_table(path: Path, text: str) -> Sheet:
+    if not re.search(r"[^\s,;]", text):
+        return Sheet(path, {}, {}, np.arange(0), headerless=True)
+    check_length(path, text.count("\n") - 1)
+    layout = _find_layout(path, text)
+    body = "".join(text.split("\n", layout.start)[layout.start :])
+    columns, line = _plain_rows(body, layout) or _any_rows(path, body, layout)
+    sheet = Sheet.named(path, zip(layout.header, columns, strict=True), line)
+    return replace(sheet, headerless=layout.headerless, semicolons=layout.separator == ";")
 
 
-def split_rows(
-    path: Path, text: str, layout: Layout
-) -> tuple[list[pl.Series], dict[str, pl.Series]]:
-    """Return every column as text, and each row's `line`. Blank rows and comments are left out."""
-    start, separator, header = layout
-    lines = [f"{line.strip() if separator == ' ' else line}\n" for line in text.split("\n")[start:]]
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    rows, numbers = [], []
-    with blaming(path, csv.Error):
-        for row in reader:
-            if not "".join(row).strip() or row[0].partition(" ")[0] == "#":
-                continue
-            numbers.append(start + reader.line_num)
-            if "".join(row[len(header) :]).strip():
-                raise FileError(path, f"line {numbers[-1]} has more values than there are columns")
-            rows.append(row + [""] * (len(header) - len(row)))
-    columns = [
-        pl.Series([row[place].strip() or None for row in rows], dtype=pl.String)
-        for place in range(len(header))
-    ]
-    return columns, {"line": pl.Series(numbers, dtype=pl.Int64)}
+def _find_layout(path: Path, text: str) -> _Layout:
+    """Find the header, or else the first row of numbers."""
+    earlier: list[_Layout] = []
+    for layout in _opening_lines(path, text):
+        cells = layout.header
+        numeric = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
+        if len(cells) >= 3 and 2 * numeric > len(cells):
+            for above in reversed(earlier):  # A header with other names must not pass as a title.
+                fits = above.separator == layout.separator and len(above.header) == len(cells)
+                if fits and all(above.header[1:]) and above.separator != " ":
+                    return above
+            names = bare_names(len(cells) - (not cells[-1]))
+            return _Layout(layout.start - 1, layout.separator, names, headerless=True)
+        if _known(layout) >= 3:
+            return layout
+        earlier.append(layout)
+    if _known(best := max(earlier, key=_known)):
+        return best
+    raise FileError(path, "has neither MOTChallenge rows nor a header such as frame,x,y")
 
 
-def opening_lines(path: Path, text: str) -> Iterator[Layout]:
+def _known(layout: _Layout) -> int:
+    return len(set(map(standard_name, layout.header)) - {None})
+
+
+def _opening_lines(path: Path, text: str) -> Iterator[_Layout]:
     """Yield each of the first lines as a header, under each separator."""
     for number, line in enumerate(text[:_MOST_OPENING].split("\n", _TITLE_LINES)[:_TITLE_LINES]):
         line = line.lstrip("# ").rstrip(" ")
         for separator in _SEPARATORS:
             with blaming(path, csv.Error):
                 cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-            yield Layout(number + 1, separator, [cell.strip() for cell in cells])
+            yield _Layout(number + 1, separator, [cell.strip() for cell in cells])
 
 
-def _find_header(path: Path, text: str, names: Sequence[str]) -> Layout:
-    nearest = list(names)
-    for layout in opening_lines(path, text):
-        header = [cell.lower() for cell in layout.header]
-        missing = [name for name in names if name not in header]
-        if missing:
-            nearest = min(nearest, missing, key=len)
-            continue
-        for name in names:
-            if header.count(name) > 1:
-                raise FileError(path, f"line {layout.start} names the column {name} twice")
-        return layout._replace(header=header)
-    raise FileError(path, f"has no column {', '.join(nearest)}; it needs {','.join(names)}")
+def _plain_rows(body: str, layout: _Layout) -> tuple[list[Column], np.ndarray] | None:
+    """Read rows as programs write them, twenty times faster; None if any needs a closer look."""
+    kinds = {"frame": pl.Int64} | dict.fromkeys(MEASURED, pl.Float64)
+    schema = {
+        str(place): pl.Float64 if re.fullmatch(r"feature\d+", name) else
+        kinds.get(standard_name(name) or "", pl.String)
+        for place, name in enumerate(layout.header)
+    }  # fmt: skip
+    body = body.rstrip()
+    if not body or any(mark in body for mark in '" \t' if mark != layout.separator):
+        return None
+    try:
+        table = pl.read_csv(
+            body.encode(), has_header=False, separator=layout.separator, schema=schema
+        )
+    except pl.exceptions.PolarsError:
+        return None
+    gaps = (c.has_nulls() or (c.dtype.is_float() and c.is_nan().any()) for c in table)
+    if len(table) != body.count("\n") + 1 or any(gaps):
+        return None
+    columns = [column if column.dtype == pl.String else column.to_numpy() for column in table]
+    return columns, np.arange(len(table)) + layout.start + 1
 
 
-def numbers(path: Path, table: pl.DataFrame, name: str) -> pl.Series:
-    """Read a column as finite numbers, with either decimal mark."""
-    values = table[name].str.replace("\N{MINUS SIGN}", "-").str.replace(",", ".", literal=True)
-    values = values.cast(pl.Float64, strict=False)
-    refuse(path, table, name, ~values.is_finite().fill_null(False), "is not a number")
-    return values
+def _any_rows(path: Path, body: str, layout: _Layout) -> tuple[list[pl.Series], np.ndarray]:
+    """Return every column as text, null where it is empty, and each row's line."""
+    rows = _rows(path, body, layout)
+    schema = {"line": pl.Int64} | {str(place): pl.String for place in range(len(layout.header))}
+    parts = [pl.DataFrame(schema=schema)]
+    while batch := list(islice(rows, _AT_ONCE)):
+        parts.append(pl.DataFrame(list(zip(*batch, strict=True)), schema, orient="col"))
+    line, *columns = pl.concat(parts)
+    return [column.str.strip_chars().replace("", None) for column in columns], line.to_numpy()
 
 
-def whole_numbers(path: Path, table: pl.DataFrame, name: str) -> pl.Series:
-    """Read a column of counts. `1,000` and `1.000` could be one or a thousand, and are refused."""
-    grouped = table[name].str.contains(_GROUPED).fill_null(False)
-    refuse(path, table, name, grouped, "is ambiguous; write it without a separator")
-    values = numbers(path, table, name)
-    unfit = (values != values.round()) | (values.abs() > 2**53)
-    refuse(path, table, name, unfit, "is not a whole number")
-    return values.cast(pl.Int64)
-
-
-def refuse(path: Path, table: pl.DataFrame, name: str, wrong: pl.Series, cause: str) -> None:
-    """Raise an error that shows the first wrong row, if there is one."""
-    if wrong.any():
-        row = table.filter(wrong).row(0, named=True)
-        value = "is empty" if row[name] is None else f"{str(row[name])[:40]!r} {cause}"
-        raise FileError(path, f"line {row['line']}: {name} {value}")
+def _rows(path: Path, body: str, layout: _Layout) -> Iterator[list[int | str]]:
+    """Yield each row's line and then its cells, without blank rows, comments and more headers."""
+    start, separator, header, _ = layout
+    lines = (found[0] for found in re.finditer(r".*\n?", body))
+    lines = (f"{line.strip()}\n" for line in lines) if separator == " " else lines
+    reader, count = csv.reader(lines, delimiter=separator, skipinitialspace=True), len(header)
+    with blaming(path, csv.Error):
+        for row in reader:
+            if not "".join(row).strip() or row[0].partition(" ")[0] == "#" or row == header:
+                continue
+            line = start + reader.line_num
+            if "".join(row[count:]).strip():
+                raise FileError(path, f"line {line} has more values than there are columns")
+            yield [line, *row[:count], *[""] * (count - len(row))]

@@ -9,7 +9,8 @@ import polars as pl
 
 from footfall.boxes import feet
 from footfall.errors import FileError
-from footfall.formats.sheet import MOT_COLUMNS, Sheet
+from footfall.formats.headings import MOT_COLUMNS
+from footfall.formats.sheet import Sheet
 from footfall.formats.sheet_file import read_sheet
 from footfall.tracks import Positions, Tracks
 
@@ -112,11 +113,18 @@ def positions_of(sheet: Sheet) -> Positions:
 
 
 def truth_of(sheet: Sheet) -> Positions:
-    """In MOTChallenge's truth column 7 says what counts, and column 8 of 9 is a class."""
+    """In MOTChallenge's truth column 7 says what counts, and column 8 of under 10 is a class.
+
+    Under a header, a column `visibility` shows that a table is such truth.
+    """
     true, people = positions_of(sheet), sheet.people()
-    if sheet.headerless and "score" in sheet:
-        true.columns["counted"] = people.numbers("score").astype(int)
-        if len(sheet.others) == 2 and (classes := people.numbers("column 8")).max(initial=0) > 0:
+    if "score" in sheet and (sheet.headerless or "visibility" in map(str.lower, sheet.others)):
+        true.columns["counted"] = people.numbers("score") != 0
+        name = "column 8" if sheet.headerless and len(sheet.others) in (1, 2) else "class"
+        if (
+            name in sheet.columns | sheet.others
+            and (classes := people.numbers(name)).max(initial=0) > 0
+        ):
             true.columns["class"] = classes
     return true
 

@@ -59,7 +59,8 @@ def evaluate(
     if not all(isinstance(delta, Integral) and int(delta) >= 0 for delta in deltas):
         raise FootfallError(f"redetection takes whole numbers of frames, 0 or more, not {deltas}")
     if plot is not None:
-        check_output(Path(plot), [Path(tracks), Path(truth), *calibration_files(calibration)])
+        inputs = tracks, truth, scene or truth, *calibration_files(calibration)
+        check_output(Path(plot), map(Path, inputs))
         if Path(plot).suffix.lower() != ".svg":
             raise FileError(plot, "the plot is SVG; give it a name that ends in .svg")
     compared = compare(tracks, truth, scene, radius, frames, calibration, units)
@@ -130,7 +131,7 @@ def _scored_frames(truth: Sheet, span: slice) -> np.ndarray:
     if truth.headerless:
         numbers = every_step(truth.source, numbers)
         length = read_sequence_info(truth.source).length
-        if length and (np.diff(numbers) == 1).all():
+        if length and numbers[-1] <= length and (np.diff(numbers) == 1).all():
             numbers = every_step(truth.source, np.union1d(numbers, [1, 2, int(length)]))
     start = -np.inf if span.start is None else span.start
     stop = np.inf if span.stop is None else span.stop

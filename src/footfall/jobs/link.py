@@ -115,6 +115,7 @@ def link(
         quick = loaded.survey.seen.period <= _STITCH_PERIOD
         configured = OnTheFloor(choose_linker("stitch")) if quick else chosen
     linked = make_tracks(loaded, steps, configured, fill=fill, smooth=smooth)
+    linked.time[:] += steps.start
     results = [linked]
     if second is not None:
         layer = linked.columns.pop("layer")

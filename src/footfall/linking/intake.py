@@ -18,13 +18,17 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 _MOST_IN_A_FRAME = 5000
+_PERIODS = 1e-4, 10.0
+"""Seconds between steps. A time column beyond these is in other units."""
 _FARTHEST = 500.0
 """Metres from the camera beyond which feet are as good as on the horizon."""
 
 
 class Steps(NamedTuple):
     time: np.ndarray
+    """Seconds since `start`, so that a late start costs no precision."""
     frame: np.ndarray
+    start: float = 0.0
 
 
 def steps_of(found: DetectorOutput, fps: float | None, stated: float | None) -> Steps:
@@ -33,13 +37,20 @@ def steps_of(found: DetectorOutput, fps: float | None, stated: float | None) -> 
         return Steps(np.empty(0), found.frame)
     frames = every_step(found.source, found.frames)
     if fps is None and found.times is not None:
-        return Steps(np.interp(frames, found.frames, found.times), frames)
+        times = np.interp(frames, found.frames, found.times - found.times[0])
+        period = np.median(np.diff(times)) if len(times) > 1 else 1
+        if not _PERIODS[0] <= period <= _PERIODS[1]:
+            raise FileError(
+                found.source,
+                f"its time column steps by {period:.3g}; give it in seconds, or give --fps",
+            )
+        return Steps(times, frames, found.times[0])
     if not (fps := fps or stated):
         raise FileError(
             found.source,
             "has no frame rate; give --fps, a time column or the sequence's seqinfo.ini",
         )
-    return Steps(frames / fps, frames)
+    return Steps((frames - frames[0]) / fps, frames, frames[0] / fps)
 
 
 def as_detections(found: DetectorOutput, steps: Steps, camera: "Camera | None") -> Detections:
@@ -85,9 +96,11 @@ def as_detections(found: DetectorOutput, steps: Steps, camera: "Camera | None") 
 
 def _in_order(step: np.ndarray, x: np.ndarray, y: np.ndarray, score: np.ndarray) -> np.ndarray:
     """Sort by one key, which is several times faster than by four, and seldom leaves a tie."""
+    if not len(step):
+        return step
     within = sum(
-        weight * (values - values.min(initial=0)) / (np.abs(values).max(initial=0) + 1e-300)
-        for weight, values in ((0.4, x), (1e-3, y), (1e-6, score))
+        weight * (values - values.min()) / (np.ptp(values) + 1e-300)
+        for weight, values in ((0.4, x), (1e-4, y), (1e-6, score))
     )
     return np.argsort(step + within)
 

@@ -23,6 +23,7 @@ _LEAST_SPREAD, _WORST_FIT = 0.03, 25.0
 _BACKING = 3.0
 """The log odds that a perfectly fitting partner adds."""
 _USUAL_TURN = 3.0
+_MOST_PAIRS = 50_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,13 +50,13 @@ class Graph:
     def together(self) -> tuple[np.ndarray, np.ndarray]:
         """Return every two detections of one step, once."""
         rows = np.arange(len(self.detections))
-        return spread_out(rows + 1, self.seen.first[self.detections.step + 1])
+        return _pairs(rows + 1, self.seen.first[self.detections.step + 1])
 
     def consecutive(self) -> tuple[np.ndarray, np.ndarray]:
         """Return every two links of which the first ends where the second starts."""
         order = np.argsort(self.tail, kind="stable")
         starts, stops = (np.searchsorted(self.tail[order], self.head + n) for n in (0, 1))
-        first, second = spread_out(starts, stops)
+        first, second = _pairs(starts, stops)
         return first, order[second]
 
 
@@ -178,7 +179,7 @@ class Cooccurrence:
         is_whole, is_part = (graph.running & (which == own) for own in (self.whole, self.part))
         wholes, parts = np.flatnonzero(is_whole), np.flatnonzero(is_part)
         step = graph.detections.step
-        run, place = spread_out(*(np.searchsorted(step[parts], step[wholes] + n) for n in (0, 1)))
+        run, place = _pairs(*(np.searchsorted(step[parts], step[wholes] + n) for n in (0, 1)))
         whole, part = wholes[run], parts[place]
         if box is None:
             offset = graph.detections.xy[part] - graph.detections.xy[whole]
@@ -222,3 +223,12 @@ class Smoothness:
         cost = self.weight * 4 * np.log1p(np.maximum(squared - _USUAL_TURN, 0) / 6)
         dear, links = cost > 0, len(graph.detections)
         return Pairs(first[dear] + links, second[dear] + links, cost[dear])
+
+
+def _pairs(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    if (count := (stops - starts).sum()) > _MOST_PAIRS:
+        raise FootfallError(
+            f"a term would weigh {count:,} pairs, and the limit is {_MOST_PAIRS:,}; "
+            "link a shorter stretch"
+        )
+    return spread_out(starts, stops)
