@@ -9,7 +9,6 @@ through a sigmoid, and their tracks get gap filling and smoothing. Only their `u
 import subprocess
 import sys
 import tempfile
-import time
 import tracemalloc
 from collections import defaultdict
 from pathlib import Path
@@ -18,7 +17,7 @@ import numpy as np
 import supervision
 import trackers
 from scipy.ndimage import gaussian_filter1d
-from sequences import load, pool
+from sequences import load, median_seconds, pool
 
 import footfall
 from footfall.boxes import feet
@@ -84,17 +83,6 @@ def accuracy(data):
     for group, own in results.items():
         cells = (f"{s.hota:.1f} / {s.mota:.1f} / {s.idf1:.1f}" for s in map(pool, own.values()))
         print(f"| {group} |", " | ".join(cells), "|")
-
-
-def median_seconds(runs, repeats):
-    """Take turns, so that a busy spell slows all alike. The first turn is not counted."""
-    times = defaultdict(list)
-    for _ in range(repeats + 1):
-        for name, run in runs.items():
-            start = time.perf_counter()
-            run()
-            times[name].append(time.perf_counter() - start)
-    return {name: float(np.median(seconds[1:])) for name, seconds in times.items()}
 
 
 def speed(data):

@@ -1,5 +1,7 @@
 """The sequences of DATA/mot, and copies as a moving camera or a slower one would see them."""
 
+import time
+from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -69,6 +71,17 @@ def load(data, *, moved=False):
 
 def pool(comparisons):
     return summarise(comparisons, None, trackeval=True)
+
+
+def median_seconds(runs, repeats):
+    """Take turns, so that a busy spell slows all alike. The first turn is not counted."""
+    times = defaultdict(list)
+    for _ in range(repeats + 1):
+        for name, run in runs.items():
+            start = time.perf_counter()
+            run()
+            times[name].append(time.perf_counter() - start)
+    return {name: float(np.median(seconds[1:])) for name, seconds in times.items()}
 
 
 def _moved(sequence, stride, strength, seed):
