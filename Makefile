@@ -23,6 +23,6 @@ $(BIN)/pip:
 
 # trackeval asks for an OpenCV build that clashes with the headless one; [dev] has what it imports.
 .venv/dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable ".[vision,dev]"
+	$(BIN)/pip install --quiet --editable ".[vision,cluster,dev]"
 	$(BIN)/pip install --quiet --no-deps "trackeval>=1.3"
 	touch $@

@@ -13,7 +13,6 @@ from footfall.flownet.model import Model
 from footfall.formats.tracks import read_positions
 from footfall.linking import make_tracks
 from footfall.metrics import score_ground
-from footfall.progress import silent
 from footfall.scene import load_scene
 from footfall.scene.clock import DEFAULT_RATE
 
@@ -56,7 +55,7 @@ class Run:
             footfall.train(self.scene, self.model, frames=frames, preset=preset, seed=self.seed)
         scene = load_scene(self.scene)
         times = scene.during(slice(SPLITS[self.name], None)).thinned(DEFAULT_RATE).time
-        return detect(scene, Model.load(self.model), times, choose_device(None), silent, keep_maps)
+        return detect(scene, Model.load(self.model), times, choose_device(None), keep_maps)
 
     def scores(self, detections, linker):
         scene, (truth, frames) = load_scene(self.scene), read_positions(self.truth)

@@ -27,8 +27,9 @@ def noisy_crowd(steps):
         0, 2, (count, 3, 21)
     )
     grid = Grid.covering((0, 0, SIDE, SIDE), 0.4)
-    maps = FloorMaps.empty(grid, steps, 1, np.minimum(grid.centres(), SIDE - grid.centres()).min(2))
-    maps.occupancy[:], maps.flow[:] = 0, 0
+    depth = np.minimum(grid.centres(), SIDE - grid.centres()).min(2)
+    flow = np.zeros((steps, *grid.shape, 3, 3), np.float16)
+    maps = FloorMaps(grid, np.zeros(flow.shape[:3], np.float32), flow, depth)
     cells = np.round(grid.to_cells(xy)).astype(int)
     move = np.round(grid.to_cells(xy + velocity / FPS)).astype(int) - cells
     maps.flow[crowd.frame, *cells.T, *(move.clip(-1, 1) + 1).T] = 1

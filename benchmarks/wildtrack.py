@@ -13,7 +13,6 @@ from footfall.flownet.model import Model
 from footfall.formats.tracks import read_positions
 from footfall.linking import LINKERS, make_tracks
 from footfall.metrics import score_ground
-from footfall.progress import silent
 from footfall.scene import load_scene
 from footfall.tracks import Positions
 
@@ -41,7 +40,7 @@ def main():
         footfall.train(path, model, frames=span, preset=options.preset, steps=options.steps)
     scene, trained = load_scene(path), Model.load(model)
     timeline = scene.during(slice(test[0], test[-1] + 1))
-    found = detect(scene, trained, timeline.time, choose_device(None), silent, keep_maps=True)
+    found = detect(scene, trained, timeline.time, choose_device(None), keep_maps=True)
 
     # Two-means has already chosen the people; the other decoding leaves that to the score.
     sure = (found.score >= 0.5) | (trained.network.settings.decoding == "two-means")

@@ -6,10 +6,19 @@ from typing import TYPE_CHECKING, Any
 from footfall.errors import FootfallError
 
 if TYPE_CHECKING:
+    from footfall.jobs.calibrate import calibrate
+    from footfall.jobs.check import check
+    from footfall.jobs.count import count
     from footfall.jobs.demo import demo
     from footfall.jobs.evaluate import evaluate
+    from footfall.jobs.export import export
+    from footfall.jobs.follow import follow
+    from footfall.jobs.init import init
+    from footfall.jobs.link import link
+    from footfall.jobs.render import render
     from footfall.jobs.track import track
     from footfall.jobs.train import train
+    from footfall.jobs.write_report import write_report
 
 __all__ = [
     "FootfallError",
@@ -19,6 +28,7 @@ __all__ = [
     "demo",
     "evaluate",
     "export",
+    "follow",
     "init",
     "link",
     "render",

@@ -1,7 +1,8 @@
 """What perception hands to linking: people, step by step, with no identities."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -24,23 +25,21 @@ class FloorMaps:
     occupancy: np.ndarray
     """(steps, rows, columns): the probability that a person is in each cell."""
     flow: np.ndarray
-    """(steps - 1, rows, columns, 2 r + 1, 2 r + 1): the probability of each move out of a cell."""
+    """(steps, rows, columns, 2 r + 1, 2 r + 1): the probability of each move out of a cell."""
     inside: np.ndarray
     """(rows, columns): metres from the nearest place where a person can come into view."""
 
-    @classmethod
-    def empty(cls, grid: "Grid", steps: int, radius: int, inside: np.ndarray) -> "FloorMaps":
-        side = 2 * radius + 1
-        most = _MOST_MAP_VALUES // (inside.size * (side**2 + 16))
-        if steps > most:
+    def __getitem__(self, steps: slice) -> Self:
+        return replace(self, occupancy=self.occupancy[steps], flow=self.flow[steps])
+
+    @staticmethod
+    def joined(parts: Sequence["FloorMaps"]) -> "FloorMaps":
+        if sum(part.flow.size + 16 * part.occupancy.size for part in parts) > _MOST_MAP_VALUES:
             raise FootfallError(
-                f"the ksp linkers hold every step's map, and fit {most} steps of this floor, "
-                f"not {steps}; use --frames or another linker"
+                "the ksp linkers hold a map of the floor for each step, and this floor is too "
+                "large for that; use --frames or another linker"
             )
-        occupancy = np.empty((steps, *grid.shape), np.float32)
-        return cls(
-            grid, occupancy, np.empty((steps - 1, *grid.shape, side, side), np.float16), inside
-        )
+        return _joined(parts, ("occupancy", "flow"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,3 +103,35 @@ class Detections:
     @property
     def time(self) -> np.ndarray:
         return self.times[self.step]
+
+    def during(self, start: float, stop: float) -> Self:
+        """Return the steps from `start` up to, and without, `stop` seconds."""
+        steps = slice(*np.searchsorted(self.times, (start, stop)))
+        part = self[np.arange(*np.searchsorted(self.step, (steps.start, steps.stop)))]
+        return replace(
+            part,
+            times=self.times[steps],
+            step=part.step - steps.start,
+            maps=self.maps and self.maps[steps],
+        )
+
+    @staticmethod
+    def joined(parts: Sequence["Detections"]) -> "Detections":
+        """Put stretches of one scene's steps end to end."""
+        first, starts = parts[0], np.cumsum([0] + [len(part.times) for part in parts[:-1]])
+        looks, maps = [part.appearance for part in parts], [p.maps for p in parts if p.maps]
+        return replace(
+            _joined(parts, arrays_of(first)),
+            step=np.concatenate([p.step + start for p, start in zip(parts, starts, strict=True)]),
+            appearance=first.appearance and _joined(looks, ("vectors", "clarity")),
+            maps=first.maps and FloorMaps.joined(maps),
+        )
+
+
+def arrays_of(record: Any) -> dict[str, np.ndarray]:
+    return {name: value for name, value in vars(record).items() if isinstance(value, np.ndarray)}
+
+
+def _joined(parts: Sequence[Any], names: Iterable[str]) -> Any:
+    columns = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+    return replace(parts[0], **columns)

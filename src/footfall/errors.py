@@ -1,8 +1,14 @@
 """The errors that footfall raises for input it cannot use."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+
+def without_addresses(message: str) -> str:
+    """Cut each stream's address down to its scheme, as any other part may hold a password."""
+    return re.sub(r"(?i)\b(rtsps?|https?):/\S+", r"\1://...", message)
 
 
 class FootfallError(ValueError):
@@ -17,7 +23,7 @@ class FileError(FootfallError):
         self.path, self.cause = Path(path), " ".join(cause.split())
 
     def __str__(self) -> str:
-        return f"{self.path}: {self.cause}"
+        return without_addresses(f"{self.path}: {self.cause}")
 
 
 class SolverError(FootfallError):

@@ -14,7 +14,6 @@ from footfall.flownet.pairs import choose_pairs
 from footfall.flownet.settings import PRESETS
 from footfall.formats.labels import read_labels
 from footfall.formats.tracks import read_positions
-from footfall.progress import silent
 from footfall.scene import load_scene
 from footfall.scene.clock import Timeline
 
@@ -52,7 +51,7 @@ def test_a_seed_repeats_and_an_interrupted_run_resumes(site, tmp_path, monkeypat
 
 def test_flow_is_learnt_from_positions_alone(site, model):
     scene, (truth, _) = load_scene(site), read_positions(site.parent / "truth.csv")
-    found = detect(scene, Model.load(model), scene.timeline.time[120:], CPU, silent)
+    found = detect(scene, Model.load(model), scene.timeline.time[120:], CPU)
     errors, speeds = [], []
     for row in np.flatnonzero((found.score > 0.5) & (found.step < 59)):
         now, later = (truth[truth.frame == 120 + found.step[row] + n] for n in (0, 1))
@@ -72,7 +71,7 @@ def test_the_paper_preset_overfits_a_tiny_scene(site, tmp_path):
         frames=slice(40, 44), steps=300,
     )  # fmt: skip
     scene, labels = load_scene(site), read_labels(site.parent / "labels.csv")
-    found = detect(scene, Model.load(path), scene.timeline.time[40:44], CPU, silent)
+    found = detect(scene, Model.load(path), scene.timeline.time[40:44], CPU)
     for step in range(4):
         people = labels[40 + step][((labels[40 + step] > 0) & (labels[40 + step] < (6, 5))).all(1)]
         xy = found.xy[(found.step == step) & ((found.xy > 0) & (found.xy < (6, 5))).all(1)]

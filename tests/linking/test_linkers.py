@@ -72,7 +72,7 @@ def test_flow_on_the_grid_tells_a_crossing_from_a_bounce():
     columns = np.column_stack([np.arange(8), np.arange(8)[::-1]])
     for course in (columns, np.sort(columns, 1)):
         step, who = np.indices(course.shape).reshape(2, -1)
-        maps = FloorMaps(grid, np.zeros((8, 2, 8)), np.zeros((7, 2, 8, 3, 3)), np.full((2, 8), 5.0))
+        maps = FloorMaps(grid, np.zeros((8, 2, 8)), np.zeros((8, 2, 8, 3, 3)), np.full((2, 8), 5.0))
         maps.flow[step[:-2], 0, course[:-1].ravel(), 1, 1 + np.diff(course, axis=0).ravel()] = 1
         xy = np.column_stack([course.ravel() + 0.5, np.full(16, 0.5)])
         detections = Detections(

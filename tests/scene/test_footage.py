@@ -28,7 +28,7 @@ def numbers_in(footage, positions):
 def record(path, numbers, ticks=None, codec="libx264"):
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, 25, {"g": "8", "bf": "2", "b_strategy": "0"})
-        stream.width, stream.height = SIZE
+        stream.codec_context.width, stream.codec_context.height = SIZE
         for number, tick in zip(numbers, ticks or range(len(numbers)), strict=True):
             frame = av.VideoFrame.from_ndarray(picture(number), "rgb24")
             frame.pts, frame.time_base = tick, Fraction(1, 25)
@@ -67,7 +67,7 @@ def test_a_video_that_was_cut_off_gives_what_it_has(tmp_path):
     assert numbers_in(footage, range(20)) == list(range(20))
 
 
-def test_a_folder_is_numbered_by_its_names(tmp_path, caplog):
+def test_a_folder_is_numbered_by_its_names(tmp_path):
     for number in (5, 10, 100):
         cv2.imwrite(str(tmp_path / f"cam2_{number}.png"), picture(number))
     for stray in ("notes 1.txt", "._cam2_5.png", "preview.png", "cam2_20.png"):
@@ -75,7 +75,6 @@ def test_a_folder_is_numbered_by_its_names(tmp_path, caplog):
     footage = open_footage(["."], tmp_path)
     assert footage.numbers.tolist() == [5, 10, 20, 100]
     assert numbers_in(footage, range(4)) == [5, 10, None, 100]
-    assert "cam2_20.png" in caplog.text
 
 
 def test_two_images_with_one_number_are_refused(tmp_path):
@@ -86,7 +85,7 @@ def test_two_images_with_one_number_are_refused(tmp_path):
 
 
 def test_a_stream_address_never_reaches_a_message(tmp_path):
-    with pytest.raises(FootfallError, match="streams are not supported") as error:
+    with pytest.raises(FootfallError, match="needs recorded footage") as error:
         open_footage(["rtsp://user:secret@localhost/door"], tmp_path)
     assert "secret" not in str(error.value)
 

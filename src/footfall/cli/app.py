@@ -6,13 +6,13 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
-from footfall.errors import FootfallError
+from footfall.errors import FootfallError, without_addresses
 
 app = App(
     name="footfall",
     help="Each person's path across the floor, in metres, from a few fixed cameras.",
     default_parameter=Parameter(negative_iterable=()),
-    error_formatter=lambda error: f"footfall: {error}",
+    error_formatter=lambda error: without_addresses(f"footfall: {error}"),
 )
 
 Output = Annotated[Path, Parameter(name=["--output", "-o"])]
@@ -36,7 +36,7 @@ def frame_span(text: str) -> slice:
 
 def _named_source(text: str) -> tuple[str, str]:
     name, _, path = text.partition("=")
-    if not name or not path:
+    if not name or not path or "://" in name:
         raise FootfallError("--source takes NAME=PATH, with the camera's name from the scene file")
     return name, path
 

@@ -1,8 +1,9 @@
 """Running a trained network along footage."""
 
 import copy
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,15 +13,15 @@ from torch import Tensor
 from footfall.detections import Appearance, Detections, FloorMaps
 from footfall.flownet.appearance import describe_people
 from footfall.flownet.decoding import displacement, find_peaks
-from footfall.flownet.device import mixed_precision
-from footfall.flownet.encoder import as_tensor, fold_batch_norms
+from footfall.flownet.device import fast_precision, mixed_precision
+from footfall.flownet.encoder import fold_batch_norms
 from footfall.flownet.floor import border_cells, floor_grid
 from footfall.flownet.flow import Flow
 from footfall.flownet.model import Model
 from footfall.flownet.projection import project
+from footfall.flownet.quantised import ready_encoder
 from footfall.flownet.views import Moment, frame_views, read_moments
 from footfall.flownet.workers import Workers
-from footfall.progress import Progress
 from footfall.scene import Scene
 from footfall.scene.coverage import depth_inside, vagueness
 
@@ -34,121 +35,152 @@ class _Half(NamedTuple):
     """What a pair of frames says about one of them."""
 
     moment: Moment
+    seconds: float
+    """Until the other frame; NaN if the flow cannot be trusted over that time."""
     occupancy: np.ndarray
     flow: np.ndarray
     """Towards the other frame."""
 
 
-class _Watcher:
-    """A network, ready to run on one scene."""
+class _Step(NamedTuple):
+    """The columns of one step's detections, and its maps."""
 
-    def __init__(self, scene: Scene, model: Model, device: torch.device) -> None:
+    time: float
+    xy: np.ndarray
+    score: np.ndarray
+    ahead: np.ndarray
+    behind: np.ndarray
+    vectors: np.ndarray
+    clarity: np.ndarray
+    maps: tuple[np.ndarray, np.ndarray] | None
+
+
+class Watcher:
+    """A network, ready to run on one scene.
+
+    A step's result depends on its own pictures and its two neighbours' alone, so footage can be
+    watched in any pieces.
+    """
+
+    def __init__(
+        self, scene: Scene, model: Model, device: torch.device, keep_maps: bool = False
+    ) -> None:
         self.network, self.device = copy.deepcopy(model.network).to(device), device
         fold_batch_norms(self.network)
-        settings = self.network.settings
-        self.grid = floor_grid(scene, settings, model.step_seconds)
+        settings, radius = self.network.settings, self.network.radius
+        self.encode = ready_encoder(self.network.encoder, settings, device)
+        for layer in self.network.modules():
+            if isinstance(layer, torch.nn.Conv2d):  # Once, and not at every step.
+                layer.to(fast_precision(device))
+        self.grid, self.keep_maps = floor_grid(scene, settings, model.step_seconds), keep_maps
         self.live = scene.live_cells(self.grid)
+        self.depth = depth_inside(self.live, self.grid.cell)
         self.framings = frame_views(scene, settings)
         if not self.network.pooled:
             self.framings.sort(key=lambda framing: model.cameras.index(framing.feed.name))
         heights = np.array(settings.heights)
         self.projections = [project(f.view, self.grid, heights, device) for f in self.framings]
-        masks = self.live, border_cells(self.live, self.network.radius)
+        masks = self.live, border_cells(self.live, radius)
         self.masks = [torch.tensor(mask, dtype=torch.float32, device=device) for mask in masks]
+        # Over a longer step than it learnt, people outrun the neighbourhood and the flow misleads.
+        longest = max(radius * self.grid.cell / settings.top_speed, model.step_seconds)
+        self.reach = 1.3 * longest * settings.flow
 
-    def steps(self, times: np.ndarray) -> Iterator[tuple[_Half | None, _Half | None]]:
-        """Yield each step's part in the pair before it and the pair after. It is encoded once."""
-        moments = read_moments(self.framings, times)
-        if len(times) == 1:
-            frame = self._encode(next(moments))
-            yield None, self._pair((frame, frame))[0]
-            return
-        earlier = None
+    def chunks(self, times: np.ndarray, start: int, stop: int, size: int) -> Iterator[Detections]:
+        """Yield the people of the steps from `start` up to `stop`, `size` steps at a time."""
+        earlier = min(start, 1)
+        moments = read_moments(self.framings, times[start - earlier : stop + 1])
+        with closing(self._steps(moments)) as steps:
+            wanted = islice(steps, earlier, earlier + stop - start)
+            while chunk := list(islice(wanted, size)):
+                yield self._gather(chunk)
+
+    def watch(self, moments: Iterator[Moment]) -> Generator[Detections, None, None]:
+        """Yield each moment's people, once the moment after it has come."""
+        with closing(self._steps(moments)) as steps:
+            yield from (self._gather([step]) for step in steps)
+
+    def _steps(self, moments: Iterator[Moment]) -> Generator[_Step, None, None]:
+        """Each frame is encoded once, and has a part in the pair before it and the pair after."""
         with Workers(self.device) as workers:
-            frames = workers.map(self._encode, moments)
-            for first, second in workers.map(self._pair, pairwise(frames)):
-                yield earlier, first
+            frames = workers.map(self._describe, moments)
+            if (opening := next(frames, None)) is None:
+                return
+            earlier = None
+            for first, second in workers.map(self._pair, pairwise(chain([opening], frames))):
+                yield self._decode(earlier, first)
                 earlier = second
-        yield earlier, None
+        yield self._decode(earlier, None if earlier else self._pair((opening, opening))[0])
 
     @torch.inference_mode()
-    def _encode(self, moment: Moment) -> _Frame:
-        network, pictures = self.network, moment.pictures
+    def _describe(self, moment: Moment) -> _Frame:
         present = torch.tensor(moment.present[:, None], dtype=torch.float32, device=self.device)
+        features = list(map(self.encode, moment.pictures))
         with mixed_precision(self.device):
-            features = network.encode([as_tensor(one[None], self.device) for one in pictures])
-            floor = network.to_floor(features, self.projections, present, self.grid.shape)
-            return _Frame(moment, network.describe(floor))
+            floor = self.network.to_floor(features, self.projections, present, self.grid.shape)
+            return _Frame(moment, self.network.describe(floor))
 
     @torch.inference_mode()
     def _pair(self, frames: tuple[_Frame, _Frame]) -> tuple[_Half, _Half]:
         with mixed_precision(self.device):
             forward, backward = self.network(frames[0].floor, frames[1].floor, *self.masks)
-        return self._half(frames[0], forward, backward), self._half(frames[1], backward, forward)
+        first, second = (frame.moment for frame in frames)
+        return (
+            self._half(first, second, forward, backward),
+            self._half(second, first, backward, forward),
+        )
 
-    def _half(self, frame: _Frame, flow: Flow, opposite: Flow) -> _Half:
+    def _half(self, moment: Moment, other: Moment, flow: Flow, opposite: Flow) -> _Half:
         occupancy, moves = flow.before, flow.leaving
         if self.network.settings.flow:  # Both directions estimate the same thing (Eq. 3).
             occupancy, moves = (occupancy + opposite.after) / 2, (moves + opposite.arriving) / 2
-        return _Half(frame.moment, occupancy[0].cpu().numpy(), moves[0].cpu().numpy())
+        seconds = other.time - moment.time
+        seconds = seconds if 0 < abs(seconds) <= self.reach and other.present.any() else np.nan
+        return _Half(moment, seconds, occupancy[0].cpu().numpy(), moves[0].cpu().numpy())
 
-
-def detect(
-    scene: Scene,
-    model: Model,
-    times: np.ndarray,
-    device: torch.device,
-    progress: Progress,
-    keep_maps: bool = False,
-) -> Detections:
-    """Find the people at each of `times`, with their motion and their looks."""
-    watcher = _Watcher(scene, model, device)
-    settings, radius, grid = model.network.settings, model.network.radius, watcher.grid
-    # Over a longer step than it learnt, people outrun the neighbourhood and the flow misleads.
-    gaps = np.diff(times, prepend=-np.inf, append=np.inf)
-    reach = 1.3 * max(radius * grid.cell / settings.top_speed, model.step_seconds)
-    gaps[gaps > reach * settings.flow] = np.nan
-    depth, maps = depth_inside(watcher.live, grid.cell), None
-    if keep_maps:
-        maps = FloorMaps.empty(grid, len(times), radius, depth)
-
-    rows = []
-    for step, (back, onward) in enumerate(watcher.steps(times)):
+    def _decode(self, back: _Half | None, onward: _Half | None) -> _Step:
+        settings, radius, grid = self.network.settings, self.network.radius, self.grid
         halves = [half for half in (back, onward) if half]
-        occupancy = np.mean([half.occupancy for half in halves], 0) * watcher.live
+        occupancy = np.mean([half.occupancy for half in halves], 0) * self.live
         moment = halves[0].moment
         peaks = find_peaks(occupancy * moment.present.any(), settings, grid.cell)
         xy = grid.to_metres(peaks.place)
         ahead, behind = (
-            displacement(half.flow, peaks, settings, radius) @ grid.axes / seconds
+            displacement(half.flow, peaks, settings, radius) @ grid.axes / half.seconds
             if half
             else xy * np.nan
-            for half, seconds in ((onward, gaps[step + 1]), (back, -gaps[step]))
+            for half in (onward, back)
         )
         looks = [
             describe_people(picture, framing.view, xy, peaks.score)
-            for picture, framing in zip(moment.pictures, watcher.framings, strict=True)
+            for picture, framing in zip(moment.pictures, self.framings, strict=True)
         ]
         vectors, clarity = (np.stack(part, 1) for part in zip(*looks, strict=True))
-        rows.append(
-            (
-                np.full(len(xy), step),
-                xy,
-                peaks.score,
-                ahead,
-                behind,
-                vectors,
-                clarity * moment.present,
-            )
-        )
-        if maps:
-            maps.occupancy[step] = occupancy
-            if onward and step < len(maps.flow):
-                maps.flow[step] = onward.flow.reshape(maps.flow.shape[1:])
-        progress("Tracking", step + 1, len(times))
-    steps, xy, score, ahead, behind, vectors, clarity = map(np.concatenate, zip(*rows, strict=True))
-    return Detections(
-        times, steps, xy, score, ahead, behind, grid.look_up(depth, xy),
-        vagueness=vagueness([framing.feed for framing in watcher.framings], xy, clarity),
-        appearance=Appearance(vectors, clarity), maps=maps,
-    )  # fmt: skip
+        maps = None
+        if self.keep_maps:
+            flow = halves[-1].flow.reshape(*grid.shape, 2 * radius + 1, -1) * bool(onward)
+            maps = occupancy.astype(np.float32), flow.astype(np.float16)
+        clarity = clarity * moment.present
+        return _Step(moment.time, xy, peaks.score, ahead, behind, vectors, clarity, maps)
+
+    def _gather(self, steps: list[_Step]) -> Detections:
+        times, *columns, maps = zip(*steps, strict=True)
+        xy, score, ahead, behind, vectors, clarity = map(np.concatenate, columns)
+        step = np.repeat(np.arange(len(steps)), [len(one.xy) for one in steps])
+        floor = None
+        if self.keep_maps:
+            occupancy, flow = map(np.stack, zip(*maps, strict=True))
+            floor = FloorMaps(self.grid, occupancy, flow, self.depth)
+        return Detections(
+            np.array(times), step, xy, score, ahead, behind, self.grid.look_up(self.depth, xy),
+            vagueness=vagueness([framing.feed for framing in self.framings], xy, clarity),
+            appearance=Appearance(vectors, clarity), maps=floor,
+        )  # fmt: skip
+
+
+def detect(
+    scene: Scene, model: Model, times: np.ndarray, device: torch.device, keep_maps: bool = False
+) -> Detections:
+    """Find the people at each of `times`, with their motion and their looks."""
+    (found,) = Watcher(scene, model, device, keep_maps).chunks(times, 0, len(times), len(times))
+    return found

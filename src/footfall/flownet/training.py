@@ -131,7 +131,4 @@ def _scheduled_steps(settings: Settings, pairs: int) -> int:
 def _digest(scene: Scene, pairs: Pairs, choices: str) -> str:
     digest = hashlib.sha256(choices.encode() + pairs.times.tobytes() + pairs.pairs.tobytes())
     digest.update(np.concatenate(pairs.people + pairs.doubts).tobytes())
-    for file in scene.files:
-        if file.exists():
-            digest.update(f"{file.name} {file.stat().st_size} {file.stat().st_mtime_ns}".encode())
-    return digest.hexdigest()
+    return scene.digest(digest.hexdigest())

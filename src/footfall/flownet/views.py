@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -42,14 +43,18 @@ class Framing:
     corner: tuple[int, int]
     view: View
 
-    def read(self, times: np.ndarray) -> Iterator[np.ndarray | None]:
+    def cut(self, picture: np.ndarray | None) -> np.ndarray:
+        """Take a picture of the size `scaled`. With none, the view is plain grey."""
         (left, top), (width, height) = self.corner, self.view.camera.size
-        ignored = np.nonzero(~self.view.usable)
-        for picture in self.feed.read(times, self.scaled):
-            if picture is not None:
-                picture = picture[top : top + height, left : left + width].copy()
-                picture[ignored] = _GREY
-            yield picture
+        if picture is None:
+            return np.full((height, width, 3), _GREY, np.uint8)
+        picture = picture[top : top + height, left : left + width].copy()
+        picture[self._ignored] = _GREY
+        return picture
+
+    @cached_property
+    def _ignored(self) -> tuple[np.ndarray, ...]:
+        return np.nonzero(~self.view.usable)
 
 
 def frame_views(scene: Scene, settings: Settings) -> list[Framing]:
@@ -93,17 +98,20 @@ def _pixels(strides: np.ndarray) -> Size:
 
 
 class Moment(NamedTuple):
+    time: float
     pictures: list[np.ndarray]
-    """Each view's (height, width, 3) RGB bytes; plain grey where the camera has none."""
+    """Each view's (height, width, 3) RGB bytes."""
     present: np.ndarray
+
+    @classmethod
+    def of(
+        cls, time: float, framings: Sequence[Framing], found: Sequence[np.ndarray | None]
+    ) -> "Moment":
+        pictures = [framing.cut(picture) for framing, picture in zip(framings, found, strict=True)]
+        return cls(time, pictures, np.array([picture is not None for picture in found]))
 
 
 def read_moments(framings: Sequence[Framing], times: np.ndarray) -> Iterator[Moment]:
-    for found in zip(*(framing.read(times) for framing in framings), strict=True):
-        pictures = [
-            np.full((*framing.view.usable.shape, 3), _GREY, np.uint8)
-            if picture is None
-            else picture
-            for framing, picture in zip(framings, found, strict=True)
-        ]
-        yield Moment(pictures, np.array([picture is not None for picture in found]))
+    readers = (framing.feed.read(times, framing.scaled) for framing in framings)
+    for time, *found in zip(times, *readers, strict=True):
+        yield Moment.of(time, framings, found)

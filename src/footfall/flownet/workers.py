@@ -44,7 +44,7 @@ class Workers:
         running: deque[Future[Result]] = deque()
         for item in items:
             running.append(self._pool.submit(work, item))
-            if len(running) > self._count:
+            while running and (len(running) > self._count or running[0].done()):
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()

@@ -21,13 +21,15 @@ def file_name(text: str) -> str:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, scratch: Path | None = None) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` if the block ends well."""
-    scratch = path.with_name(f".{os.getpid()}.{path.name}")
+    scratch = scratch or path.with_name(f".{os.getpid()}.{path.name}")
     with blaming(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield scratch
+            with scratch.open("rb+") as file:  # Or a power cut could leave the name but no data.
+                os.fsync(file.fileno())
             scratch.replace(path)
         finally:
             scratch.unlink(missing_ok=True)

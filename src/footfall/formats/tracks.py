@@ -19,7 +19,16 @@ _FORMULA = r"^([=+\-@\t\r])"
 
 
 def write_tracks(path: Path, tracks: Tracks, start: datetime | None = None) -> None:
-    """Write the table; given the wall-clock time at time 0, with a `clock` column."""
+    _write(path, tracks_table(tracks, start), tracks.columns, header=True, decimals=3)
+
+
+def tracks_csv(tracks: Tracks, start: datetime | None, *, header: bool) -> str:
+    table = pl.DataFrame(tracks_table(tracks, start))
+    return table.write_csv(include_header=header, float_precision=3)
+
+
+def tracks_table(tracks: Tracks, start: datetime | None) -> dict[str, np.ndarray]:
+    """Return tracks.csv's columns; given the wall-clock time at time 0, `clock` is one."""
     x, y, vx, vy, time, score = (
         np.column_stack([tracks.xy, tracks.velocity, tracks.time, tracks.score]).round(3).T + 0.0
     )
@@ -29,7 +38,7 @@ def write_tracks(path: Path, tracks: Tracks, start: datetime | None = None) -> N
         moments, rows = np.unique(time, return_inverse=True)
         clock = [(start + timedelta(seconds=t)).isoformat(timespec="milliseconds") for t in moments]
         table["clock"] = np.array(clock, str)[rows]
-    _write(path, table, tracks.columns, header=True, decimals=3)
+    return table
 
 
 def write_boxes(path: Path, tracks: Tracks, *, on_floor: bool = False) -> None:

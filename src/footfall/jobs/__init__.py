@@ -5,6 +5,12 @@ from importlib.util import find_spec
 from footfall.errors import FootfallError
 
 
+def require_extra(extra: str, *modules: str) -> None:
+    if not all(map(find_spec, modules)):
+        raise FootfallError(
+            f'this needs the {extra} extra: run pip install ".[{extra}]" in footfall'
+        )
+
+
 def require_vision(*more: str) -> None:
-    if not all(map(find_spec, ("torch", "safetensors", "huggingface_hub", *more))):
-        raise FootfallError('this needs the vision extra: run pip install ".[vision]" in footfall')
+    require_extra("vision", "torch", "safetensors", "huggingface_hub", *more)

@@ -1,29 +1,36 @@
-"""footfall track."""
+"""footfall track, on recorded footage."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
+from functools import partial
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 
 from footfall.detections import Detections
-from footfall.errors import FileError
+from footfall.errors import FootfallError
 from footfall.formats.files import check_output, replacing
 from footfall.formats.scene_file import read_scene_file
-from footfall.formats.tracks import write_tracks
-from footfall.jobs import require_vision
+from footfall.formats.spool import spooled
+from footfall.formats.tracks import tracks_csv
+from footfall.jobs import require_extra, require_vision
 from footfall.jobs.train import train
-from footfall.linking import KSP, Linker, choose_linker, make_tracks
+from footfall.linking import KSP, Linker, choose_linker
+from footfall.linking.windows import Recipe, link_in_windows
+from footfall.pipeline.journal import Journal, open_journal
+from footfall.pipeline.watching import Order, Watching, file_digest
 from footfall.progress import Progress, silent
 from footfall.report import render_report
 from footfall.scene import Scene, load_scene
-from footfall.scene.clock import DEFAULT_RATE
+from footfall.scene.clock import DEFAULT_RATE, Timeline, check_rate
 from footfall.teacher import DEFAULT_DETECTOR
-from footfall.teacher.sampling import box_steps
-from footfall.teacher.sifting import sift
 from footfall.tracks import Tracks
 
 logger = logging.getLogger(__name__)
+_MOST_WORKERS = 256
+_MOST_REPORT_ROWS = 2_000_000
 
 
 def track(
@@ -36,65 +43,128 @@ def track(
     linker: str | Linker = "stitch",
     fill: bool = True,
     smooth: bool = True,
+    footage: bool = False,
     rate: float = DEFAULT_RATE,
     detector: str = DEFAULT_DETECTOR,
     seed: int = 0,
     device: str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
     progress: Progress = silent,
 ) -> Tracks:
     """Track a scene's footage, and write tracks.csv and report.html into the folder `output`.
 
     With no `model`, the cameras' boxes are fused if all have some. Otherwise a model is first
     trained on the whole scene, with `detector` and `seed`, and kept in `output`.
-    `sources` gives other footage for the cameras that it names.
+    `sources` gives other footage for the cameras that it names. `footage` puts it in the report.
+    The network runs on a Dask `scheduler` or on some local `workers`, if either is given.
+    After an interruption, the same call carries on.
     """
-    output, link = Path(output), choose_linker(linker)
+    output, link, frames = Path(output), choose_linker(linker), frames or slice(None)
+    check_rate(rate)
+    _check_cluster(workers, scheduler)
     boxed = all(table.boxes for table in read_scene_file(Path(scene)).camera)
     fused = boxed and model is None and not sources
     loaded = load_scene(scene, sources=sources, with_boxes=fused)
     timeline = loaded.during(frames)
-    times = box_steps(loaded, timeline, rate) if fused else timeline.thinned(rate).time
     table, page = output / "tracks.csv", output / "report.html"
     for path in (table, page):
         check_output(path, [*loaded.files, *([Path(model)] if model else [])])
-    if fused:
-        detections = _fused(loaded, times, progress)
-    else:
+    if not fused:
         loaded.require_footage()
-        if model is None:
-            model = output / "model.safetensors"
-            train(
-                scene, model, rate=rate, detector=detector, seed=seed, device=device,
-                progress=progress,
+        require_vision()
+    with open_journal(output) as journal:
+        if fused:
+            chunks: Iterable[Detections] = [_fused(loaded, timeline, rate, progress)]
+        else:
+            if model is None:
+                model = output / "model.safetensors"
+                _train_once(scene, model, journal, device, progress, rate, detector, seed)
+            moved = [(c.name, c.source[0]) for c in loaded.file.camera if c.name in (sources or ())]
+            order = Order(
+                loaded.path.absolute(), tuple(moved), (frames.start, frames.stop), rate,
+                Path(model).absolute(), device, keep_maps=isinstance(link, KSP),
             )  # fmt: skip
-            logger.info(
-                "Kept the model in %s; give it as --model to skip training next time", model
-            )
-        detections = _watched(loaded, Path(model), times, device, progress, isinstance(link, KSP))
-    reported = loaded.area.difference(loaded.obstacles)
-    tracks = make_tracks(detections, timeline, link, area=reported, fill=fill, smooth=smooth)
-    with replacing(page) as page_scratch, replacing(table) as table_scratch:
-        write_tracks(table_scratch, tracks, loaded.start)
-        page_scratch.write_text(render_report(loaded, timeline, tracks), encoding="utf-8")
+            chunks = _watched(Watching(order, loaded), journal, scheduler, workers, progress)
+        recipe = Recipe(link, loaded.reported, fill, smooth)
+        growing = table.with_name(f"{table.name}.partial")
+        with replacing(table, growing), growing.open("w", encoding="utf-8", newline="") as file:
+            pieces = link_in_windows(chunks, timeline, recipe)
+            tracks = spooled(_written(pieces, file, loaded.start), output)
+            page.unlink(missing_ok=True)  # It is of the tracks that these replace.
+        text = render_report(
+            loaded, timeline, _for_the_page(tracks), footage=footage, progress=progress
+        )
+        with replacing(page, journal.folder / page.name) as scratch:
+            scratch.write_text(text, encoding="utf-8")
     return tracks
 
 
-def _fused(scene: Scene, times: np.ndarray, progress: Progress) -> Detections:
+def _check_cluster(workers: int | None, scheduler: str | None) -> None:
+    if workers is not None and (scheduler is not None or not 1 <= workers <= _MOST_WORKERS):
+        raise FootfallError(f"give a scheduler or 1 to {_MOST_WORKERS} workers, and not both")
+    if workers or scheduler:
+        require_extra("cluster", "distributed", "cryptography")
+
+
+def _fused(scene: Scene, timeline: Timeline, rate: float, progress: Progress) -> Detections:
     from footfall.checking.diagnosis import vetted_fusion
+    from footfall.teacher.sampling import box_steps
+    from footfall.teacher.sifting import sift
 
     views = [sift(feed, feed.boxes) for feed in scene.feeds if feed.boxes is not None]
-    return vetted_fusion(scene, views, times, progress)
+    return vetted_fusion(scene, views, box_steps(scene, timeline, rate), progress)
+
+
+def _train_once(
+    scene: Path | str,
+    model: Path,
+    journal: Journal,
+    device: str | None,
+    progress: Progress,
+    rate: float,
+    detector: str,
+    seed: int,
+) -> None:
+    def fact() -> str:
+        return load_scene(scene).digest(file_digest(model), rate, detector, seed)
+
+    if not (model.exists() and journal.knows(fact())):
+        train(
+            scene, model, rate=rate, detector=detector, seed=seed, device=device, progress=progress
+        )
+        journal.note(fact())
+        logger.info("Kept the model in %s; give it as --model to skip training next time", model)
 
 
 def _watched(
-    scene: Scene, path: Path, times: np.ndarray, device: str | None, progress: Progress, maps: bool
-) -> Detections:
-    require_vision()
-    from footfall.flownet.device import choose_device
-    from footfall.flownet.inference import detect
-    from footfall.flownet.model import Model
+    watching: Watching,
+    journal: Journal,
+    scheduler: str | None,
+    workers: int | None,
+    progress: Progress,
+) -> Iterator[Detections]:
+    watch, done = watching.chunks, 0
+    if scheduler or workers:
+        from footfall.pipeline.cluster import watch_on_cluster
 
-    model = Model.load(path)
-    if not model.network.pooled and set(model.cameras) != {feed.name for feed in scene.feeds}:
-        raise FileError(path, f"is a model for exactly the cameras {', '.join(model.cameras)}")
-    return detect(scene, model, times, choose_device(device), progress, maps)
+        watch = partial(watch_on_cluster, watching, scheduler=scheduler, workers=workers)
+    for chunk in journal.chunks(watching.digest, watching.count, watch):
+        progress("Tracking", done := done + len(chunk.times), len(watching.times))
+        yield chunk
+
+
+def _written(pieces: Iterable[Tracks], file: TextIO, start: datetime | None) -> Iterator[Tracks]:
+    for number, piece in enumerate(pieces):
+        file.write(tracks_csv(piece, start, header=number == 0))
+        file.flush()
+        yield piece
+
+
+def _for_the_page(tracks: Tracks) -> Tracks:
+    """Of a very long recording, take every n-th frame."""
+    every = len(tracks) // _MOST_REPORT_ROWS + 1
+    if every == 1:
+        return tracks
+    logger.info("The report draws and counts on 1 frame in %d; tracks.csv has all", every)
+    return tracks[np.cumsum(np.diff(tracks.frame, prepend=tracks.frame[0]) > 0) % every == 0]

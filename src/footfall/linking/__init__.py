@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from footfall.detections import Detections
 from footfall.errors import FootfallError
 from footfall.linking.chains import Paths
-from footfall.linking.finishing import Moments, finish, in_order
+from footfall.linking.finishing import Moments, finish, in_order, within
 from footfall.linking.ksp import KSP
 from footfall.linking.mussp import MuSSP
 from footfall.linking.sort import Sort
@@ -70,8 +70,4 @@ def make_tracks(
 ) -> Tracks:
     """Link, fill and smooth, and keep the rows inside `area`. `timeline` holds every step."""
     tracks = finish(detections, linker(detections), timeline, fill=fill, smooth=smooth)
-    if area is not None:
-        import shapely
-
-        tracks = tracks[shapely.intersects_xy(area, *tracks.xy.T)]
-    return in_order(tracks)
+    return in_order(within(tracks, area))

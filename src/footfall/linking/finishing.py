@@ -1,7 +1,7 @@
 """From linked detections to tracks: smoothing, and rows for the frames in between."""
 
 from dataclasses import replace
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from footfall.linking.chains import BoundedPaths, Paths
 from footfall.linking.motion import Gait, as_complex, noise, smooth_along
 from footfall.linking.restoring import restored, smoothed
 from footfall.tracks import Tracks
+
+if TYPE_CHECKING:
+    import shapely
 
 _ERROR_SECONDS = 8.0
 """A detection's error drifts, so that it weighs as much as the step-to-step jitter of this long."""
@@ -121,6 +124,14 @@ def _drifting_error(
     # For noise of deviation s on each axis, the median of this distance is 1.44 s.
     jitter = np.median(np.abs(position[middle] - between)) / 1.44
     return float(np.clip(jitter * np.sqrt(_ERROR_SECONDS / (np.median(span) / 2)), 0.01, 0.4))
+
+
+def within(tracks: Tracks, area: "shapely.Geometry | None") -> Tracks:
+    if area is None:
+        return tracks
+    import shapely  # Linking boxes takes less time than this import.
+
+    return tracks[shapely.intersects_xy(area, *tracks.xy.T)]
 
 
 def in_order(tracks: Tracks) -> Tracks:

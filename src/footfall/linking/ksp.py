@@ -38,8 +38,8 @@ class KSP:
         entry[0] = exit[-1] = self.entry
         node, moves = self._cost(occupancy), None
         if self.flow:
-            node, moves = np.zeros_like(node), np.empty(maps.flow.shape, np.float32)
-            for step, flow in enumerate(maps.flow):
+            node, moves = np.zeros_like(node), np.empty(maps.flow[1:].shape, np.float32)
+            for step, flow in enumerate(maps.flow[:-1]):
                 moves[step] = self._cost(_sharpened(flow, *occupancy[step : step + 2]))  # Eq. 10
         node[:, maps.inside == 0] = np.inf
         best = solve_grid(node, entry, exit, maps.flow.shape[-1] // 2, moves)

@@ -8,7 +8,7 @@ import numpy as np
 from footfall.errors import FootfallError
 
 DEFAULT_RATE = 8.0
-_RATE_SLACK = 0.9
+RATE_SLACK = 0.9
 """Lets a third of 25 fps pass as 8 steps a second."""
 
 
@@ -49,9 +49,13 @@ class Timeline:
 
     def following(self, rate: float) -> np.ndarray:
         """Return, for each moment, the index of the one that is a step later; `len` at the end."""
-        if not rate > 0:
-            raise FootfallError(f"the rate must be above 0 steps a second, not {rate}")
-        return np.searchsorted(self.time, self.time + _RATE_SLACK / rate, "right")
+        check_rate(rate)
+        return np.searchsorted(self.time, self.time + RATE_SLACK / rate, "right")
+
+
+def check_rate(rate: float) -> None:
+    if not rate > 0:
+        raise FootfallError(f"the rate must be above 0 steps a second, not {rate}")
 
 
 def build_timeline(numbers: np.ndarray, times: Sequence[np.ndarray], fps: float | None) -> Timeline:

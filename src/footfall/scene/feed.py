@@ -1,7 +1,7 @@
 """One camera of a scene with its footage or its boxes, on the scene's clock."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,7 @@ from footfall.scene.footage import Footage, open_footage
 
 logger = logging.getLogger(__name__)
 _TOLERATED_DRIFT = 0.3
+_MOST_WARNINGS = 10
 BODY_HEIGHTS = np.array([0.1, 0.9])
 """A camera sees a person if it sees their feet or their waist."""
 
@@ -51,14 +52,26 @@ class Feed:
             return
         positions = pictures_at(self.times, times)
         pictures = self.footage.read(np.unique(positions[positions >= 0]), size)
-        held, picture = -1, None
+        held, picture, sound = -1, None, True
         for position in positions:
             if position > held:
                 held, picture = position, next(pictures)
+                if picture is None and sound:
+                    _warn_of_damage(self.name, self.times[position], self.numbers[position])
+                sound = picture is not None
             yield picture if position >= 0 else None
 
 
-def open_feeds(file: SceneFile, scene: Path, with_boxes: bool) -> list[Feed]:
+def _warn_of_damage(camera: str, time: float, frame: int) -> None:
+    logger.warning(
+        "camera %r: skipping footage that is damaged or missing, from %.1f s (its frame %d)",
+        *(camera, time, frame),
+    )
+
+
+def open_feeds(
+    file: SceneFile, scene: Path, with_boxes: bool, opened: Mapping[str, Footage]
+) -> list[Feed]:
     """Open each camera's files; the boxes of one that has footage, only `with_boxes`."""
     found = [
         read_view_boxes(scene.parent / table.boxes)
@@ -69,9 +82,12 @@ def open_feeds(file: SceneFile, scene: Path, with_boxes: bool) -> list[Feed]:
     feeds = []
     for table, boxes in zip(file.camera, found, strict=True):
         fps = table.fps or file.fps
-        footage = open_footage(table.source, scene.parent) if table.source else None
+        footage = opened.get(table.name)
+        if footage is None and table.source:
+            footage = open_footage(table.source, scene.parent)
         if footage is not None:
-            numbers = footage.numbers
+            lost = _lost_frames(footage)
+            numbers = footage.numbers + np.cumsum(lost) * bool(fps)
         else:
             assert boxes is not None and table.boxes
             # A camera that saw few people has too few gaps to show the step by itself.
@@ -84,8 +100,22 @@ def open_feeds(file: SceneFile, scene: Path, with_boxes: bool) -> list[Feed]:
             numbers = looked_at(scene.parent / table.boxes, seen, frame_stride(alike))
         delay = (table.start - file.start).total_seconds() if table.start and file.start else 0.0
         times = _seconds(table, scene, footage, numbers, fps) + delay + table.offset
+        for after in np.flatnonzero(lost)[:_MOST_WARNINGS] if footage else ():
+            _warn_of_damage(table.name, times[after - 1], numbers[after - 1] + 1)
         feeds.append(_feed(table, scene, footage, boxes, numbers, times))
     return feeds
+
+
+def _lost_frames(footage: Footage) -> np.ndarray:
+    """Count the frames missing before each, where a video's timestamps leap.
+
+    A frame rate would otherwise put all that follows out of step.
+    """
+    if footage.timestamps is None or len(footage.timestamps) < 3:
+        return np.zeros(len(footage.numbers), int)
+    gaps = np.diff(footage.timestamps, prepend=footage.timestamps[0])
+    usual = np.median(gaps[1:])
+    return np.where(gaps > max(4 * usual, 0.5), np.round(gaps / usual) - 1, 0).astype(int)
 
 
 def _seconds(
@@ -99,8 +129,9 @@ def _seconds(
         return numbers / fps
     if fps is None:
         return footage.timestamps
-    if len(gaps := np.diff(footage.timestamps)):
-        drift = np.abs(footage.timestamps / gaps.mean() - numbers).max() / fps
+    if len(numbers) > 1:
+        drift = np.abs(footage.timestamps / footage.timestamps[-1] * numbers[-1] - numbers).max()
+        drift /= fps
         if drift > _TOLERATED_DRIFT:
             logger.warning(
                 "%s: its timestamps are uneven, so fps may put it %.1f s out of step; "
@@ -130,10 +161,11 @@ def _feed(
                 if (name := standard_name(key)) is None:
                     raise FootfallError(f"unknown key {key!r}")
                 parts[name] = value
-        shown = footage.size if footage else table.boxes_size
+        shown = footage.size if footage and all(footage.size) else table.boxes_size
         size = table.size or stated_size(parts) or shown
         if size is None:
-            assert boxes is not None
+            if boxes is None:
+                raise FootfallError("does not say its size, and the camera does not answer")
             size = implied_size(parts, boxes.edges[:, 2:].max(0, initial=1))
         calibration = Calibration(parts, size, table.units)
         camera = calibration.camera(shown or size)

@@ -1,7 +1,6 @@
 """A camera's pictures, indexed up front and decoded as a stream."""
 
 import glob
-import logging
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -10,11 +9,10 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from footfall.errors import FileError, blaming
+from footfall.errors import FileError, FootfallError, blaming
 from footfall.scene.camera import Size
 from footfall.scene.video import Videos
 
-logger = logging.getLogger(__name__)
 _IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
 
 
@@ -40,8 +38,7 @@ def open_footage(sources: Sequence[str], folder: Path) -> Footage:
 
 def _expand(source: str, folder: Path) -> list[Path]:
     if "://" in source:
-        # Only the scheme is shown, as the rest may hold a password.
-        raise FileError(source.split("://")[0], "streams are not supported; record one to a file")
+        raise FootfallError("a source is a stream, and this needs recorded footage")
     path = folder / Path(source).expanduser()
     if path.is_file():
         return [path]
@@ -92,11 +89,8 @@ class Images:
     def read(self, positions: np.ndarray, size: Size) -> Iterator[np.ndarray | None]:
         for position in positions:
             image = decode_image(self.files[position])
-            if image is None:
-                logger.warning("%s: skipped, as it is not a readable image", self.files[position])
-                yield None
-            else:
-                yield cv2.resize(image, size, interpolation=cv2.INTER_AREA)[..., ::-1]
+            scaled = None if image is None else cv2.resize(image, size, None, 0, 0, cv2.INTER_AREA)
+            yield None if scaled is None else scaled[..., ::-1]
 
 
 def decode_image(file: Path) -> np.ndarray | None:

@@ -1,10 +1,12 @@
 """A place and the cameras that watch it."""
 
+import hashlib
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -44,6 +46,10 @@ class Scene:
         return self.area.buffer(MARGIN).difference(self.obstacles)
 
     @property
+    def reported(self) -> shapely.Geometry:
+        return self.area.difference(self.obstacles)
+
+    @property
     def labels(self) -> Path | None:
         return self.path.parent / self.file.labels if self.file.labels else None
 
@@ -53,6 +59,16 @@ class Scene:
         files = [self.path, *([self.labels] if self.labels else [])]
         files += [self.path.parent / self.file.plan.image] if self.file.plan else []
         return files + [file for feed in self.feeds for file in feed.files]
+
+    def digest(self, *choices: object) -> str:
+        """Return a name for work on this scene, which changes with any file or choice."""
+        stamps = [
+            (str(file.resolve()), (stat := file.stat()).st_size, stat.st_mtime_ns)
+            for file in self.files
+            if file.exists()
+        ]
+        facts = version("footfall"), self.file.model_dump_json(), stamps, choices
+        return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
 
     def sees(self, floor: np.ndarray) -> np.ndarray:
         """Say whether any camera sees a person at each (..., 2) floor point."""
@@ -91,8 +107,11 @@ def load_scene(
     footage are read only `with_boxes`.
     """
     path = Path(path)
-    file = _with_sources(read_scene_file(path), path, sources or {})
-    feeds = open_feeds(file, path, with_boxes)
+    file = with_sources(read_scene_file(path), path, sources or {})
+    return assemble(path, file, open_feeds(file, path, with_boxes, {}), strict)
+
+
+def assemble(path: Path, file: SceneFile, feeds: list[Feed], strict: bool = True) -> Scene:
     given = shapely.Polygon(file.area) if file.area else None
     if given is not None:
         _check_area(path, given)
@@ -119,7 +138,7 @@ def load_area(path: Path | str) -> shapely.Geometry:
     return shapely.Polygon(corners) if corners else load_scene(path).area
 
 
-def _with_sources(file: SceneFile, path: Path, sources: Mapping[str, Path | str]) -> SceneFile:
+def with_sources(file: SceneFile, path: Path, sources: Mapping[str, Path | str]) -> SceneFile:
     if not sources:
         return file
     names = [table.name for table in file.camera]

@@ -1,7 +1,6 @@
 """Video files as footage."""
 
-import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,7 +12,8 @@ from av.video.reformatter import VideoReformatter
 from footfall.errors import FileError, blaming
 from footfall.scene.camera import Size
 
-logger = logging.getLogger(__name__)
+_SMEARED = 25
+"""Pictures after a damaged one that are not trusted, unless a keyframe comes first."""
 
 
 class Videos:
@@ -55,11 +55,10 @@ class _Video:
                     if packet.size and not packet.is_discard
                 ]
             with av.open(str(path)) as container:
-                first = next(_frames(container), None)
+                first = next(filter(None, decoded(_packets(container))), None)
         if first is None:
             raise FileError(path, "has no frame that can be decoded")
-        self._turns = round(first.rotation / 90)
-        self.size = self._turned((first.width, first.height))
+        self._turns, self.size = upright(first)
         self.count = len(packets)
         stamps = [stamp for stamp, _ in packets if stamp is not None]
         self.stamps = np.sort(stamps) if len(set(stamps)) == self.count else None
@@ -73,8 +72,7 @@ class _Video:
         return np.append(lengths, np.median(lengths) if len(lengths) else self._period)
 
     def read(self, positions: np.ndarray, size: Size) -> Iterator[np.ndarray | None]:
-        width, height = self._turned(size)
-        scaler, warned = VideoReformatter(), False
+        scaler = VideoReformatter()
         with blaming(self.path, av.FFmpegError), av.open(str(self.path)) as container:
             frames = self._numbered(container)
             reached, frame = -1, None
@@ -83,17 +81,8 @@ class _Video:
                     frames = self._numbered(container)
                 while reached < position:
                     reached, frame = next(frames, (self.count, None))
-                if frame is not None and reached == position:
-                    image = scaler.reformat(frame, width, height, "rgb24", interpolation="AREA")
-                    yield np.rot90(image.to_ndarray(), self._turns)
-                    continue
-                if not warned:
-                    logger.warning("%s: damaged at frame %d; skipping it", self.path, position)
-                    warned = True
-                yield None
-
-    def _turned(self, size: Size) -> Size:
-        return (size[1], size[0]) if self._turns % 2 else size
+                found = reached == position
+                yield to_rgb(frame, size, scaler, self._turns) if frame and found else None
 
     def _skip_ahead(self, container: InputContainer, reached: int, position: int) -> bool:
         """Seek if whole groups of pictures lie between here and `position`."""
@@ -107,10 +96,10 @@ class _Video:
         return True
 
     def _numbered(self, container: InputContainer) -> Iterator[tuple[int, av.VideoFrame | None]]:
-        for count, frame in enumerate(_frames(container)):
+        for count, frame in enumerate(decoded(_packets(container))):
             if self._counted or self.stamps is None:
                 yield count, frame
-            elif frame.pts is not None:
+            elif frame and frame.pts is not None:
                 yield int(np.searchsorted(self.stamps, frame.pts)), frame
 
 
@@ -120,7 +109,28 @@ def _packets(container: InputContainer) -> Iterator[av.Packet]:
         yield from container.demux(container.streams.video[0])
 
 
-def _frames(container: InputContainer) -> Iterator[av.VideoFrame]:
-    for packet in _packets(container):
-        with suppress(av.InvalidDataError):
-            yield from (frame for frame in packet.decode() if isinstance(frame, av.VideoFrame))
+def decoded(packets: Iterable[av.Packet]) -> Iterator[av.VideoFrame | None]:
+    """Yield the pictures, with None for each that is damaged or built on a damaged one."""
+    doubted = 0
+    for packet in packets:
+        try:
+            frames = [frame for frame in packet.decode() if isinstance(frame, av.VideoFrame)]
+        except av.FFmpegError:
+            doubted = _SMEARED
+            yield None
+            continue
+        for frame in frames:
+            doubted = _SMEARED if frame.is_corrupt else 0 if frame.key_frame else doubted - 1
+            yield None if doubted > 0 else frame
+
+
+def upright(frame: av.VideoFrame) -> tuple[int, Size]:
+    """Return the quarter turns that a player would give a picture, and its size after them."""
+    turns = round(frame.rotation / 90)
+    return turns, (frame.height, frame.width) if turns % 2 else (frame.width, frame.height)
+
+
+def to_rgb(frame: av.VideoFrame, size: Size, scaler: VideoReformatter, turns: int) -> np.ndarray:
+    width, height = size[::-1] if turns % 2 else size
+    image = scaler.reformat(frame, width, height, "rgb24", interpolation="AREA")
+    return np.rot90(image.to_ndarray(), turns)

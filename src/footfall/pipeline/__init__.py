@@ -1,0 +1,1 @@
+"""How perception is run over long footage: in chunks, kept on disk, and on many machines."""

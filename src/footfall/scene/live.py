@@ -1,0 +1,139 @@
+"""Live cameras on one clock: which of their pictures make up each step."""
+
+import time
+from collections.abc import Iterator, Mapping
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Self
+
+import av
+import numpy as np
+
+from footfall.errors import FileError
+from footfall.formats.scene_file import SceneFile
+from footfall.scene.camera import Size
+from footfall.scene.clock import RATE_SLACK
+from footfall.scene.feed import open_feeds
+from footfall.scene.scene import Scene, assemble
+from footfall.scene.stream import Shot, Stream
+
+FIRST_ANSWER = 30.0
+"""Seconds that the cameras have to answer at the start."""
+_POLL = 0.005
+_PATIENCE = 0.3
+"""Seconds that a step waits for a camera whose picture is still to come."""
+_STALE = 0.7
+"""Seconds after which a picture that has not been taken up is dropped."""
+_NEAR = 0.25
+
+
+class Live:
+    """The streams of a scene. Time 0 is the first picture of the first camera that answers."""
+
+    def __init__(self, path: Path, file: SceneFile) -> None:
+        self._path, self._file, self.streams = path, file, list[Stream]()
+
+    def __enter__(self) -> Self:
+        earliest = min(table.offset for table in self._file.camera)
+        try:
+            for table in self._file.camera:
+                self.streams.append(Stream(table, table.offset - earliest))
+            self._origin = self._first_shot()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for stream in self.streams:
+            stream.close()
+        for stream in self.streams:
+            stream.join()
+
+    def _first_shot(self) -> Shot:
+        """Wait until each camera has answered or failed, and one at least has answered."""
+        deadline, firsts = time.monotonic() + FIRST_ANSWER, dict[int, Shot]()
+        while True:
+            needed = []
+            for number, stream in enumerate(self.streams):
+                if shots := stream.shots:
+                    firsts.setdefault(number, shots[0])
+                elif isinstance(stream.fault, av.HTTPUnauthorizedError | av.HTTPForbiddenError):
+                    raise FileError(self._path, f"camera {stream.name!r} refuses the password")
+                # `ignore` is in the stream's own pixels, so it needs the stream's size.
+                elif not stream.fault or self._file.camera[number].ignore:
+                    needed.append(stream)
+            if firsts and not needed:
+                return firsts[min(firsts)]
+            if time.monotonic() > deadline:
+                mute = (needed or self.streams)[0]
+                raise FileError(self._path, f"camera {mute.name!r} does not answer: {mute.cause}")
+            time.sleep(_POLL)
+
+    def scene(self) -> Scene:
+        # Recorded footage's starts and offsets mean nothing here.
+        tables = [t.model_copy(update={"start": None, "offset": 0}) for t in self._file.camera]
+        file = self._file.model_copy(update={"camera": tables})
+        opened = {stream.name: stream for stream in self.streams}
+        return assemble(self._path, file, open_feeds(file, self._path, False, opened))
+
+    @property
+    def fps(self) -> float:
+        """The rate at which frames are numbered. It is the first camera's."""
+        stated = self._file.camera[0].fps or self._file.fps
+        return stated or next(stream.fps for stream in self.streams if stream.fps)
+
+    @property
+    def now(self) -> float:
+        return time.monotonic() - self._origin.wall
+
+    @property
+    def start(self) -> datetime:
+        """The wall-clock time at time 0."""
+        return datetime.now().astimezone() - timedelta(seconds=self.now)
+
+    def steps(
+        self, sizes: Mapping[str, Size], rate: float, fps: float
+    ) -> Iterator[tuple[float, dict[str, np.ndarray]]]:
+        """Yield each step's time, a multiple of 1 / `fps`, and the pictures of those that have one.
+
+        Steps follow the first camera that is there. What the caller is too slow for is dropped.
+        """
+        taken, last = -np.inf, -1
+        while True:
+            now = time.monotonic()
+            since = max(taken + RATE_SLACK / rate, now - _STALE)
+            wall = self._next(since, now)
+            if wall is None and all(stream.ended for stream in self.streams):
+                return
+            if wall is None and all(_is_away(stream, now) for stream in self.streams):
+                wall = since if since < now - _PATIENCE else None  # Time goes on with no camera.
+            if wall is None:
+                time.sleep(_POLL)
+                continue
+            taken, frame = wall, round((wall - self._origin.wall) * fps)
+            if frame < max(last, 0):  # The camera sends more pictures than its rate says.
+                continue
+            last, pictures = max(frame, last + 1), {}
+            for stream in self.streams:
+                shot = min(stream.shots, key=lambda one: abs(one.wall - wall), default=None)
+                if shot and abs(shot.wall - wall) <= _NEAR:
+                    pictures[stream.name] = stream.picture(shot, sizes[stream.name])
+            yield last / fps, pictures
+
+    def _next(self, since: float, now: float) -> float | None:
+        """Return the time of the next step, once its pictures are in."""
+        walls = [[shot.wall for shot in stream.shots] for stream in self.streams]
+        there = [not _is_away(stream, now) for stream in self.streams]
+        for own, awaited in zip(walls, there, strict=True):
+            if (wall := next((wall for wall in own if wall >= since), None)) is not None:
+                newest = [shots[-1] for shots, on in zip(walls, there, strict=True) if on and shots]
+                ready = min(newest, default=wall) > wall - 0.02 or now - wall > _PATIENCE
+                return wall if ready else None
+            if awaited:
+                break
+        return None
+
+
+def _is_away(stream: Stream, now: float) -> bool:
+    return stream.ended or now - stream.heard > _PATIENCE + 1 / (stream.fps or 1)

@@ -1,0 +1,95 @@
+"""Live cameras on loopback: a real RTSP server, and videos replayed to it at their own pace."""
+
+import json
+import shutil
+import socket
+import subprocess
+import threading
+import time
+from contextlib import contextmanager
+
+import av
+import numpy as np
+
+from footfall.formats.video import write_video
+from footfall.tracks import Positions
+
+MEDIAMTX = shutil.which("mediamtx")
+USER, PASSWORD = "viewer", "s3cret@+!"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@contextmanager
+def rtsp_server(folder):
+    """Yield its host and port. Anyone there may publish, and only USER may read."""
+    port = free_port()
+    users = [
+        {"user": "any", "permissions": [{"action": "publish"}]},
+        {"user": USER, "pass": PASSWORD, "permissions": [{"action": "read"}]},
+    ]
+    settings = dict.fromkeys(("rtmp", "hls", "webrtc", "srt"), False) | {
+        "rtspAddress": f"127.0.0.1:{port}",
+        "rtspTransports": ["tcp"],
+        "logLevel": "error",
+        "authInternalUsers": users,
+        "paths": {"all_others": {}},
+    }
+    (folder / "mediamtx.yml").write_text(json.dumps(settings))
+    with subprocess.Popen([MEDIAMTX, "mediamtx.yml"], cwd=folder) as server:
+        try:
+            while server.poll() is None and not _answers(port):
+                time.sleep(0.05)
+            assert server.poll() is None
+            yield f"127.0.0.1:{port}"
+        finally:
+            server.terminate()
+
+
+def _answers(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def replay(video, address, start, away=range(0)):
+    """Publish a video's packets, the first at the wall-clock time `start`, but for those `away`."""
+
+    def publish():
+        with av.open(str(video)) as source:
+            track, sink = source.streams.video[0], None
+            for number, packet in enumerate(filter(lambda one: one.size, source.demux(track))):
+                time.sleep(max(start + number / track.average_rate - time.time(), 0))
+                if sink and number in away:
+                    sink = sink.close()
+                if number not in away:
+                    if sink is None:
+                        sink = av.open(address, "w", "rtsp", options={"rtsp_transport": "tcp"})
+                        sent = sink.add_stream_from_template(track)
+                    packet.stream = sent
+                    sink.mux(packet)
+            if sink:
+                sink.close()
+
+    thread = threading.Thread(target=publish, daemon=True)
+    thread.start()
+    return thread
+
+
+def as_camera_would(feed, times, path, fps):
+    """Encode some of a feed as a live camera does: a keyframe each second, and no reordering."""
+    size = feed.camera.size
+    write_video(path, feed.read(times, size), size, fps, g=round(fps), tune="zerolatency", crf=20)
+    return path
+
+
+def joined(updates, start, fps, first=0):
+    """Return the updates' positions, at the frames of a replay that began at `start`."""
+    shift = first + round((np.median([u.start.timestamp() for u in updates]) - start) * fps - 0.25)
+    frame, identity, xy = (
+        np.concatenate([getattr(update.tracks, name) for update in updates])
+        for name in ("frame", "id", "xy")
+    )
+    return Positions(frame + shift, identity, xy)
