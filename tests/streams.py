@@ -7,6 +7,7 @@ import subprocess
 import threading
 import time
 from contextlib import contextmanager
+from urllib.parse import quote
 
 import av
 import numpy as np
@@ -16,6 +17,7 @@ from footfall.tracks import Positions
 
 MEDIAMTX = shutil.which("mediamtx")
 USER, PASSWORD = "viewer", "s3cret@+!"
+QUOTED = quote(PASSWORD)
 
 
 def free_port():
@@ -85,11 +87,11 @@ def as_camera_would(feed, times, path, fps):
     return path
 
 
-def joined(updates, start, fps, first=0):
+def joined(updates, start, fps, first=0, observed=False):
     """Return the updates' positions, at the frames of a replay that began at `start`."""
     shift = first + round((np.median([u.start.timestamp() for u in updates]) - start) * fps - 0.25)
-    frame, identity, xy = (
+    frame, identity, xy, seen = (
         np.concatenate([getattr(update.tracks, name) for update in updates])
-        for name in ("frame", "id", "xy")
+        for name in ("frame", "id", "xy", "observed")
     )
-    return Positions(frame + shift, identity, xy)
+    return Positions(frame + shift, identity, xy)[seen | (not observed)]

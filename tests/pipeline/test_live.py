@@ -88,9 +88,9 @@ def test_a_wrong_password_is_named_and_not_shown(site, model, clips, tmp_path):
 
 def test_the_command_prints_json_lines_and_keeps_a_table(site, model, tmp_path):
     for feed in load_scene(site).feeds:
-        as_camera_would(feed, np.arange(120, 180) / 8, tmp_path / f"{feed.name}.mkv", 8)
+        as_camera_would(feed, np.arange(120, 180) / 8, tmp_path / f"{feed.name}.mp4", 8)
     with http_server(partial(SimpleHTTPRequestHandler, directory=tmp_path)) as root:
-        options = [f"--source={name}={root}/{name}.mkv?key=${{KEY}}" for name in NAMES]
+        options = [f"--source={name}={root}/{name}.mp4?key=${{KEY}}" for name in NAMES]
         command = ["-m", "footfall", "track", site, "--model", model, "-o", tmp_path / "out"]
         result = subprocess.run(
             [sys.executable, *command, *options],

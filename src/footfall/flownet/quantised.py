@@ -29,7 +29,10 @@ def ready_encoder(encoder: Encoder, settings: Settings, device: torch.device) ->
     on_x86 = device.type == "cpu" and torch.backends.cpu.get_cpu_capability().startswith("AVX")
     if on_x86 and not settings.train_encoder:
         return QuantisedEncoder(encoder)
+    return in_floats(encoder, device)
 
+
+def in_floats(encoder: Encoder, device: torch.device) -> Encode:
     def encode(picture: np.ndarray) -> Tensor:
         with mixed_precision(device):
             return encoder(as_tensor(picture[None], device))

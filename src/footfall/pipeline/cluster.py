@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 
+import dask.config
 from distributed import Client, Future, KilledWorker
 
 from footfall.detections import Detections
@@ -15,6 +16,7 @@ from footfall.pipeline.watching import Order, Watching
 _AHEAD = 4
 """Chunks handed out for each worker thread. Results wait on the workers until their turn."""
 _CONNECT_SECONDS = 20
+_SERVERS = ("scheduler", "worker")
 
 
 def watch_on_cluster(
@@ -40,12 +42,13 @@ def watch_on_cluster(
 def _connected(scheduler: str | None, workers: int | None) -> Iterator[Client]:
     if scheduler is None:
         # Whoever can reach a scheduler can run code on it, so it has keys and stays on loopback.
-        client = Client(
-            n_workers=workers, threads_per_worker=1, host="127.0.0.1", protocol="tls://",
-            security=True, dashboard_address=None, memory_limit=0, silence_logs=logging.CRITICAL,
-            scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "http_routes": []},
-            set_as_default=False,
-        )  # fmt: skip
+        with dask.config.set({f"distributed.{part}.http.routes": [] for part in _SERVERS}):
+            client = Client(
+                n_workers=workers, threads_per_worker=1, host="127.0.0.1", protocol="tls://",
+                security=True, dashboard_address=None, memory_limit=0, set_as_default=False,
+                scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+                silence_logs=logging.CRITICAL,
+            )  # fmt: skip
     else:
         try:
             client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)

@@ -1,0 +1,11 @@
+"""The tests' simulated crowd and live cameras, for the benchmarks."""
+
+import sys
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+
+import streams
+from crowds import noisy_crowd
+
+__all__ = ["noisy_crowd", "streams"]
