@@ -37,7 +37,9 @@ def precision(run):
     for seed in SEEDS:
         model = Model.load(Run(run.data, run.work, run.name, seed).model)
         watcher, said = Watcher(scene, model, torch.device("cpu")), []
-        for watcher.encode in (watcher.encode, in_floats(watcher.network.encoder, watcher.device)):
+        encoders = watcher.encode, in_floats(watcher.network.encoder, watcher.device)
+        for encode in encoders:
+            watcher.encode = encode
             (found,) = watcher.chunks(times, 0, len(times), len(times))
             said.append(pair(run.scores(found, Stitch())))
         print(f"seed {seed}: in integers {said[0]}; in floats {said[1]}", flush=True)

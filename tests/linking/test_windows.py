@@ -41,7 +41,7 @@ def test_short_footage_is_one_window(tmp_path):
         np.testing.assert_array_equal(getattr(found, name), getattr(whole, name))
 
 
-@pytest.mark.parametrize("linker", ["stitch", "mussp-flow", "ksp"])
+@pytest.mark.parametrize("linker", ["stitch", "mussp-flow", "ksp-flow"])
 def test_identities_are_carried_across_windows(tmp_path, linker):
     detections, _ = noisy_crowd(800, people=4)
     whole = make_tracks(detections, line_of(detections), LINKERS[linker], area=AREA)

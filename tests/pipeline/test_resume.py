@@ -48,7 +48,7 @@ def test_kills_lose_nothing(site, model, plain, tmp_path):
     damaged.write_bytes(damaged.read_bytes()[:-99])
     assert "Resuming with 7 of 23" in subprocess.run(command, capture_output=True, text=True).stderr
     assert (tmp_path / "tracks.csv").read_text() == plain
-    assert sorted(os.listdir(tmp_path)) == ["report.html", "tracks.csv"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["report.html", "tracks.csv"]
 
 
 def test_a_full_disk_leaves_the_old_result(site, model, plain, tmp_path):

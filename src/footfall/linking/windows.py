@@ -47,6 +47,12 @@ class Rolling:
         return self._parts[0].times[0]
 
     @property
+    def unsettled(self) -> float:
+        """The time of the first step whose rows are still to come."""
+        times = self._parts[0].times
+        return times[np.searchsorted(times, self.settled)]
+
+    @property
     def latest(self) -> float:
         return self._parts[-1].times[-1]
 
@@ -108,13 +114,11 @@ def link_in_windows(
     margin: float = MARGIN,
 ) -> Iterator[Tracks]:
     """Yield the tracks piece by piece. How the steps are cut into chunks changes nothing."""
-    rolling, until = Rolling(recipe, margin), None
+    rolling = Rolling(recipe, margin)
     for chunk in chunks:
         # Small parts, so that settling a window copies little more than that window.
         for start in np.unique(chunk.times // margin) * margin:
-            rolling.add(part := chunk.during(start, start + margin))
-            until = part.times[0] + window if until is None else until
-            if part.times[-1] >= until + margin:
+            rolling.add(chunk.during(start, start + margin))
+            while rolling.latest >= (until := rolling.unsettled + window) + margin:
                 yield rolling.settle(until, timeline, until + margin)
-                until = max(until + window, part.times[0])
     yield rolling.settle(np.inf, timeline)
