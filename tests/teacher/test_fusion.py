@@ -239,3 +239,18 @@ def test_fusion_needs_no_torch(tmp_path):
     code = "import sys, footfall; sys.modules['torch'] = None; footfall.track(*sys.argv[1:])"
     subprocess.run([sys.executable, "-c", code, square(tmp_path, seconds=2), tmp_path], check=True)
     assert len(pl.read_csv(tmp_path / "tracks.csv")) > 50
+
+
+def test_doors_well_inside_the_views_are_learnt(tmp_path, monkeypatch):
+    def between_two_walls(*arguments):
+        crowd = walk(*arguments)
+        crowd = crowd[(crowd.xy[:, 0] > 4) & (crowd.xy[:, 0] < 15)]
+        crowd = crowd[np.lexsort((crowd.frame, crowd.id))]
+        enters = (np.diff(crowd.id, prepend=-1) != 0) | (np.diff(crowd.frame, prepend=0) != 1)
+        return Positions(crowd.frame, np.cumsum(enters), crowd.xy)[np.argsort(crowd.frame)]
+
+    monkeypatch.setattr("boxed.walk", between_two_walls)
+    scene = square(tmp_path, fps=2, cameras=4, people=35, floor=(20, 14), seconds=100)
+    assert tracked(scene)[1].idf1 > 95
+    monkeypatch.setattr("footfall.linking.stitch._DOOR_ROUNDS", 0)
+    assert tracked(scene)[1].idf1 < 90

@@ -7,6 +7,7 @@ import numpy as np
 from footfall.detections import Detections
 from footfall.linking.candidates import reachable
 from footfall.linking.chains import Paths, follow, log_odds, neighbours
+from footfall.linking.doors import cheaper_at_doors
 from footfall.linking.evidence import Evidence, Prices, flow_costs
 from footfall.linking.exchange import trade
 from footfall.linking.looks import learn_looks
@@ -14,6 +15,7 @@ from footfall.linking.motion import Gait, as_complex, noise, smooth_along
 from footfall.solver import solve
 
 _MOST_ROUNDS = 60
+_DOOR_ROUNDS = 2
 _LINK_REWARD = 1.0
 """About what a link between two well-placed detections earns."""
 _LEAST_FLOW_ERROR = 0.035
@@ -35,7 +37,11 @@ class Stitch:
     border_entry: float = 4.0
     inner_entry: float = 8.0
     walking_out: float = 2.0
+    """The cost of an exit for someone who is about to cross the edge of the visible floor."""
     lookahead: float = 0.6
+    """Seconds within which they must be about to."""
+    fresh_step: float = 0.25
+    """Seconds after which a step is a fresh look; steps closer together repeat one mistake."""
     border: float = 2.0
     """Metres from the edge of the visible floor over which an entry gets dearer."""
     short_gap: float = 2.0
@@ -51,23 +57,38 @@ class Stitch:
 
     def __call__(self, detections: Detections) -> Paths:
         seen = self._evidence(detections)
-        node = log_odds(np.array(self.even_score), 0) - log_odds(detections.score, 0.05)
+        node = self._node_costs(detections)
         tail, head = reachable(detections, self.short_gap)
 
         def best_paths(known: Evidence) -> Paths:
             link = flow_costs(tail, head, known, self.velocity_error)
             return solve(node, known.entry, known.exit, tail, head, link).paths
 
+        def refined(seen: Evidence, paths: Paths) -> Paths:
+            paths = best_paths(_with_walked_velocities(seen, paths))
+            if paths:
+                paths = self._trades(detections, seen, paths, tail, head)
+            return [  # Trades can leave stubs that no longer pay for their own entry.
+                path
+                for path in paths
+                if (node[path] - _LINK_REWARD).sum() + seen.entry[path[0]] + seen.exit[path[-1]] < 0
+            ]
+
         paths = best_paths(seen)
         seen = self._with_comings_and_goings(seen, detections.inside, paths)
-        paths = best_paths(_with_walked_velocities(seen, paths))
-        if paths:
-            paths = self._trades(detections, seen, paths, tail, head)
-        return [  # Trades can leave stubs that no longer pay for their own entry.
-            path
-            for path in paths
-            if (node[path] - _LINK_REWARD).sum() + seen.entry[path[0]] + seen.exit[path[-1]] < 0
-        ]
+        paths = refined(seen, paths)
+        for _ in range(_DOOR_ROUNDS):
+            if (with_doors := cheaper_at_doors(seen, paths)) is None:
+                break
+            paths = refined(with_doors, paths)
+        return paths
+
+    def _node_costs(self, detections: Detections) -> np.ndarray:
+        step = np.median(np.diff(detections.times)) if len(detections.times) > 1 else 0
+        weight = np.clip(step / self.fresh_step, 1, 2)
+        cost = log_odds(np.array(self.even_score), 0) - log_odds(detections.score, 0.05)
+        # Where someone may be after a step widens as its cube, and so every link costs more.
+        return weight * cost - 3 * np.log(weight)
 
     def _evidence(self, detections: Detections) -> Evidence:
         depth, time = np.clip(detections.inside / self.border, 0, 1), detections.time
