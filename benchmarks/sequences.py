@@ -30,6 +30,8 @@ MOVED = {  # Every how many frames are kept, and how much motion is added.
     "MOT17-09": (2, 1),
     "MOT17-02": (2, 1),
 }
+MOVING = "ETH-Bahnhof", "MOT17-10"
+_MOST_BOXES = 6000
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +84,26 @@ def median_seconds(runs, repeats):
             run()
             times[name].append(time.perf_counter() - start)
     return {name: float(np.median(seconds[1:])) for name, seconds in times.items()}
+
+
+def retaken(sequence, rng):
+    """Return a random stretch, perhaps backwards, at a lower rate or from a moving camera."""
+    frames = sequence.rows[:, 0]
+    length = min(_MOST_BOXES / len(frames), 1) * np.ptp(frames)
+    stride = rng.integers(1, max(sequence.fps // 10, 1) + 1)
+    length = min(length * stride, np.ptp(frames))
+    first = int(frames.min() + rng.random() * (np.ptp(frames) - length))
+    last, backwards = first + int(length), rng.random() < 0.5
+
+    def renumbered(frame):
+        return stride + (last - frame if backwards else frame - first)
+
+    rows = sequence.rows[(frames >= first) & (frames <= last)]
+    truth = sequence.truth[(sequence.truth.frame >= first) & (sequence.truth.frame <= last)]
+    rows[:, 0] = renumbered(rows[:, 0])
+    stretch = replace(sequence, rows=rows, truth=replace(truth, frame=renumbered(truth.frame)))
+    still = sequence.video in MOVING or rng.random() < 0.5
+    return _moved(stretch, stride, 0 if still else rng.uniform(0.3, 1), rng.integers(2**31))
 
 
 def _moved(sequence, stride, strength, seed):

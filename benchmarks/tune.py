@@ -1,9 +1,10 @@
 """Search the box linker's settings on one half of the videos, and score them on the other.
 
-python benchmarks/tune.py DATA
+python benchmarks/tune.py DATA [--all]
 
-An evolution strategy starts from the same plain guess for each half. No video, in any set or moved
-copy, is in both halves. A last search uses all the videos.
+The search starts from the same plain guess for each half. No video, in any set or moved copy, is in
+both halves. Each of its steps tries two opposite changes on a fresh retake of one sequence (SPSA),
+so that no setting can fit one lucky link. With --all it uses every video, and only prints settings.
 """
 
 import sys
@@ -12,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from sequences import Sequence, load, pool
+from sequences import MOVING, Sequence, load, pool, retaken
 
 from footfall.formats.detections import detections_of
 from footfall.formats.sheet import Sheet
@@ -28,13 +29,14 @@ from oracles.street import detect, drive
 DRIVES = (10, 6, 0.1, 0.3), (25, 5, 0.4, 0.5), (14, 1.3, 0.3, 0.4), (30, 1.3, 0.15, 0.25)
 """Simulated, since no video here is shot from a vehicle."""
 ONE_HALF = {"MOT17-02", "MOT17-09", "ETH-Bahnhof", "TUD-Campus", "KITTI-17"}
-WEIGHTS = {"MOT15": 0.38, "MOT17-DPM": 0.17, "MOT17-YOLOX": 0.45, "simulated": 0.2}
+WEIGHTS = {"MOT15": 0.38, "MOT17-DPM": 0.17, "MOT17-YOLOX": 0.45, "simulated": 0.1}
 """More for the sets on which other trackers come closer."""
 GUESS = {  # A value, and the factor by which one step changes it.
     "even_flicker": (0.5, 1.13),
     "least_flicker": (0.03, 1.8),
     "perspective": (2.0, 1.4),
-    "jitter": (1.5, 1.25),
+    "jitter": (1.2, 1.25),
+    "lasting": (0.05, 2.0),
     "wander": (1.0, 1.7),
     "least_wander": (0.05, 1.7),
     "speed": (1.3, 1.3),
@@ -43,7 +45,8 @@ GUESS = {  # A value, and the factor by which one step changes it.
     "vanishing": (1.0, 1.5),
     "staying_hidden": (1.5, 1.4),
     "excused": (0.4, 1.3),
-    "usual": (0.3, 2.5),
+    "unsure": (0.1, 1.6),
+    "pardon": (0.05, 2.0),
     "ragged": (1.0, 2.5),
     "outlier": (8.0, 1.7),
     "entry": (1.5, 1.4),
@@ -59,7 +62,7 @@ GUESS = {  # A value, and the factor by which one step changes it.
     "first_keep": (0.3, 1.4),
     "second_keep": (0.6, 1.25),
 }
-GENERATIONS, PAIRS = 24, 6
+STEPS, PROBE, PACES = 4000, 0.6, (0.016, 0.004)
 
 
 def link(sequence, settings):
@@ -69,10 +72,11 @@ def link(sequence, settings):
     linker = replace(
         Tracklets(**own(vars(Tracklets()))),
         terms=[Overlap(penalties=(settings["by_iou"], settings["by_nesting"], 0.0))],
+        sure=1 - settings["unsure"],
         tolls=Tolls(**own(Tolls._fields)),
         rounds=[
             Round(settings["first_gap"], 0.0, settings["first_keep"]),
-            Round(settings["second_gap"], 0.0, settings["second_keep"]),
+            Round(settings["second_gap"], settings["pardon"], settings["second_keep"]),
             Round(settings["last_gap"], 0.0),
         ],
     )
@@ -87,41 +91,45 @@ def merit(sequence, tracks):
     return scores.hota / 2 + scores.mota / 4 + scores.idf1 / 4
 
 
-def search(sequences):
-    for seed, (fps, *motion) in enumerate(DRIVES):
-        truth = drive(seed, fps, *motion)
-        rows = detect(truth, seed, jitter=0.03, missed=0.08, false=0.2)
-        sequences = [*sequences, Sequence("simulated", "", rows, truth, fps, None)]
+def settings_at(place):
     start, factor = np.array(list(GUESS.values())).T
-    detector = [sequence.group.partition(",")[0] for sequence in sequences]
-    weights = [WEIGHTS[name] / detector.count(name) for name in detector]
-    rng, place, trail = np.random.default_rng(0), np.zeros(len(start)), []
-    pull = np.log(PAIRS + 0.5) - np.log(np.arange(PAIRS) + 1)
+    values = dict(zip(GUESS, (start * factor**place).tolist(), strict=True))
+    return values | {name: min(values[name], 0.9) for name in ("even_flicker", "border", "excused")}
 
-    def settings(place):
-        values = dict(zip(GUESS, (start * factor**place).tolist(), strict=True))
-        return values | {
-            name: min(values[name], 0.9) for name in ("even_flicker", "border", "excused")
-        }
 
-    for generation in range(GENERATIONS):
-        size, moves = 0.7 - 0.35 * generation / GENERATIONS, rng.normal(size=(PAIRS, len(start)))
-        moves = np.concatenate([moves, -moves])
-        trials = (settings(place + size * move) for move in moves)
-        merits = [
-            np.dot(weights, [merit(s, link(s, trial)) for s in sequences]) for trial in trials
-        ]
-        ranked = moves[np.argsort(merits)]
-        place = place + size / 2 * pull @ (ranked[::-1] - ranked)[:PAIRS] / pull.sum()
+def simulated(rng):
+    fps, *motion = DRIVES[rng.integers(len(DRIVES))]
+    truth = drive(seed := rng.integers(2**31), fps, *motion)
+    rows = detect(truth, seed, jitter=0.03, missed=0.08, false=0.2)
+    return Sequence("simulated", "", rows, truth, fps, None)
+
+
+def search(sequences):
+    rng, place, trail = np.random.default_rng(0), np.zeros(len(GUESS)), []
+    shares = np.array(list(WEIGHTS.values()))
+    # Videos from a moving camera are few, and are drawn twice as often.
+    sequences = sequences + [s for s in sequences if s.video in MOVING]
+    for pace in np.geomspace(*PACES, STEPS):
+        group = rng.choice(list(WEIGHTS), p=shares / shares.sum())
+        own = [s for s in sequences if s.group == group]
+        take = retaken(own[rng.integers(len(own))], rng) if own else simulated(rng)
+        change = rng.choice([-PROBE, PROBE], len(place))
+        up, down = (merit(take, link(take, settings_at(place + way * change))) for way in (1, -1))
+        place = place + pace * np.clip((up - down) / 2, -3, 3) * change / PROBE**2
         trail.append(place)
-    return settings(np.mean(trail[-GENERATIONS // 5 :], 0))
+    best = settings_at(np.mean(trail[STEPS // 2 :], 0))
+    print({name: round(value, 3) for name, value in best.items()}, flush=True)
+    return best
 
 
 def main(data):
     sequences, compared = load(data, moved=True), defaultdict(list)
+    real = [s for s in sequences if s.group in WEIGHTS]
+    if "--all" in sys.argv:
+        search(real)
+        return
     for half in (True, False):
-        best = search([s for s in sequences if (s.video in ONE_HALF) == half])
-        print({name: round(value, 3) for name, value in best.items()}, flush=True)
+        best = search([s for s in real if (s.video in ONE_HALF) == half])
         for s in sequences:
             if (s.video in ONE_HALF) != half:
                 compared[s.group].append(s.compared(link(s, best)))
@@ -130,7 +138,6 @@ def main(data):
         print(
             f"| {group} | {scores.hota:.1f} / {scores.mota:.1f} / {scores.idf1:.1f} |", flush=True
         )
-    print({name: round(value, 3) for name, value in search(sequences).items()})
 
 
 if __name__ == "__main__":

@@ -22,15 +22,15 @@ class Tolls(NamedTuple):
 
     vanishing: float = 1.5
     """The cost of being missed at all."""
-    staying_hidden: float = 1.0
+    staying_hidden: float = 1.05
     """The cost of being missed for e times as long."""
     missing: float = 0.1
     """The cost of each second of it."""
-    excused: float = 0.3
+    excused: float = 0.25
     """The share of these three that is spared when someone else stands in the way."""
     usual: float = 0.0
     """Taken off every link, for graphs in which even the plainest steps are left to the solver."""
-    ragged: float = 0.6
+    ragged: float = 0.75
     """The variance that a box gains as its subject is lost, in units of its jitter's."""
     outlier: float = 11.0
     """The squared Mahalanobis distance at which a jump starts to count for less."""

@@ -35,7 +35,7 @@ class Survey(NamedTuple):
 class Priors(NamedTuple):
     """How far to trust what is measured. Nothing here depends on a detector's units."""
 
-    even_flicker: float = 0.65
+    even_flicker: float = 0.64
     """Detections of a score that flicker this often are worth nothing."""
     least_flicker: float = 0.02
     """Added to it, so that no score is certain."""
@@ -43,21 +43,25 @@ class Priors(NamedTuple):
     """The log odds that a score loses where its boxes jitter e times as much as others."""
     perspective: float = 2.0
     """The log odds that a box loses for being quite the wrong size for its place."""
-    jitter: float = 2.4
+    jitter: float = 1.15
     """The error that is allowed for, in units of that from one step to the next."""
-    wander: float = 0.7
+    lasting: float = 0.1
+    """Seconds for which an error lasts: the quicker the steps, the less of it they show."""
+    wander: float = 0.6
     """The weight of the errors that last."""
     least_wander: float = 0.07
     """Metres that any position strays in a second."""
-    speed: float = 1.7
+    speed: float = 1.6
     """The spread of velocities that is allowed for, in units of the one measured."""
     other_speeds: float = 0.55
     """The same for the motion of a box up and down, and for its growth."""
-    persistence: float = 30.0
+    persistence: float = 25.0
     """Seconds in which a velocity is forgotten."""
 
 
-_FOR_POINTS = Priors(jitter=1.2, wander=0.2, least_wander=0.03, speed=1.2, persistence=5.0)
+_FOR_POINTS = Priors(
+    jitter=1.2, lasting=0.0, wander=0.2, least_wander=0.03, speed=1.2, persistence=5.0
+)
 """A point on the floor is not dragged about by occlusion, as a box is, and its turns are real."""
 
 
@@ -116,14 +120,13 @@ def _calibrate(
             gait[k, c, 1], gait[k, c, 2] = priors.persistence, jitter[k, c]
             gait[k, c, 3] = priors.wander * wander[k, c] + priors.least_wander**2
     flicker, unsteady = by_rank(seen, rank, off)
+    allowed = priors.jitter * np.sqrt(1 + priors.lasting / seen.period)
     odds, even = np.empty(len(rank)), priors.even_flicker / (1 - priors.even_flicker)
     for i in range(len(rank)):
         odds[i] = np.log(even * (1 - flicker[i]) / (flicker[i] + priors.least_flicker))
         odds[i] -= priors.unsteadiness * np.log(unsteady[i])
         for c in range(CHANNELS):
-            variance[i, c] *= (
-                priors.jitter * unsteady[i] * jitter[kind[i], c] / FIRST_JITTER[c]
-            ) ** 2
+            variance[i, c] *= (allowed * unsteady[i] * jitter[kind[i], c] / FIRST_JITTER[c]) ** 2
     return odds
 
 

@@ -84,7 +84,7 @@ class Overlap:
     iou: float = 0.55
     nested: float = 0.85
     distance: float = 0.3
-    penalties: tuple[float, float, float] = (3.5, 4.5, 6.0)
+    penalties: tuple[float, float, float] = (5.0, 4.5, 6.0)
     """The log odds that each of the three costs at its worst."""
 
     def __call__(self, graph: Graph) -> Pairs:

@@ -60,7 +60,7 @@ class Tracklets:
     search: Search = Search(iterations=1, polish=0)  # noqa: RUF009
     tracks: int | None = None
     """Fixes the number of tracks."""
-    rounds: Sequence[Round] = (Round(0.3, 0.0, 0.3), Round(1.6, 0.08, 0.7), Round(3.8, -0.05))
+    rounds: Sequence[Round] = (Round(0.2, 0.0, 0.3), Round(0.7, 0.08, 0.6), Round(4.0, 0.0))
     tolls: Tolls = Tolls()  # noqa: RUF009
     sure: float = 0.87
     """How sure a match between two steps must be to need no solver. Above 1, none is."""
@@ -70,13 +70,13 @@ class Tracklets:
     """The cost of starting or ending a track, beside what follows from the jitter."""
     border: float = 0.7
     """The share of an entry that is spared at the edge of the view."""
-    looks_a_second: float = 20.0
+    looks_a_second: float = 21.0
     """How many independent looks at a person a detector gives in a second."""
     slight: float = 2.0
     """A tracklet that one round leaves out needs to be worth this much to enter the next."""
-    kink: float = 19.0
+    kink: float = 15.0
     """The misfit at which the last round decides a link of an earlier one again."""
-    covered: float = 0.4
+    covered: float = 0.7
     """It also does where a track ends or starts with this share of its box behind another's."""
 
     def __call__(self, detections: Detections) -> Paths:
