@@ -72,15 +72,16 @@ def finished(results, fps):
 def accuracy(data):
     results = defaultdict(lambda: defaultdict(list))
     for sequence in load(data, moved=True):
-        frames, own = frames_for_peers(sequence), results[sequence.group]
-        own["footfall"].append(sequence.compared(footfall.link(sequence.rows, fps=sequence.fps)))
-        for name in PEERS:
-            tracks = finished(run_peer(name, frames, sequence.fps), sequence.fps)
-            own[name].append(sequence.compared(tracks))
+        frames, fps = frames_for_peers(sequence), sequence.fps
+        found = {"footfall": footfall.link(sequence.rows, fps=fps)}
+        found |= {name: finished(run_peer(name, frames, fps), fps) for name in PEERS}
+        for name, tracks in found.items():
+            for row in sequence.rows_in_a_table:
+                results[row][name].append(sequence.compared(tracks))
     print(
         "| HOTA / MOTA / IDF1 | footfall |", " | ".join(PEERS), "|\n|" + "---|" * (len(PEERS) + 2)
     )
-    for group, own in results.items():
+    for group, own in sorted(results.items()):
         cells = (f"{s.hota:.1f} / {s.mota:.1f} / {s.idf1:.1f}" for s in map(pool, own.values()))
         print(f"| {group} |", " | ".join(cells), "|")
 
@@ -91,6 +92,7 @@ def speed(data):
         folder, frames = data / "mot" / sequence.group / sequence.name, frames_for_peers(sequence)
         runs = {
             "footfall.link, an array": lambda s=sequence: footfall.link(s.rows, fps=s.fps),
+            "the same again, with warm caches": lambda s=sequence: footfall.link(s.rows, fps=s.fps),
             "footfall.link, file to file": lambda f=folder: footfall.link(f, output),
             "footfall.link, no overlap term": lambda s=sequence: footfall.link(
                 s.rows, fps=s.fps, overlap=0

@@ -48,6 +48,12 @@ class Sequence:
     def video(self):
         return "MOT17-09" if self.name == "ADL-Rundle-6" else self.name.removesuffix("-DPM")
 
+    @property
+    def rows_in_a_table(self):
+        """Its set, and for real footage from a moving camera a row of its own."""
+        alone = self.video in MOVING and self.group in SETS
+        return [self.group, *[f"{self.group}, only {self.video}"] * alone]
+
     def compared(self, tracks):
         # The YOLOX sets hold only the second half of each video.
         first = int(self.rows[:, 0].min()) if "YOLOX" in self.group else 1

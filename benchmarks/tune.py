@@ -117,8 +117,8 @@ def search(sequences):
         up, down = (merit(take, link(take, settings_at(place + way * change))) for way in (1, -1))
         place = place + pace * np.clip((up - down) / 2, -3, 3) * change / PROBE**2
         trail.append(place)
-    best = settings_at(np.mean(trail[STEPS // 2 :], 0))
-    print({name: round(value, 3) for name, value in best.items()}, flush=True)
+    mean = settings_at(np.mean(trail[STEPS // 2 :], 0))
+    print(best := {name: round(value, 3) for name, value in mean.items()}, flush=True)
     return best
 
 
@@ -132,7 +132,8 @@ def main(data):
         best = search([s for s in real if (s.video in ONE_HALF) == half])
         for s in sequences:
             if (s.video in ONE_HALF) != half:
-                compared[s.group].append(s.compared(link(s, best)))
+                for row in s.rows_in_a_table:
+                    compared[row].append(s.compared(link(s, best)))
     for group, comparisons in sorted(compared.items()):
         scores = pool(comparisons)
         print(

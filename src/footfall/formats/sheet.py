@@ -172,7 +172,9 @@ class Sheet:
     def places(self) -> np.ndarray:
         """Return (n, 4) boxes as left, top, width and height, or (n, 2) points."""
         names = self.place_names()
-        values = np.column_stack([self.numbers(name) for name in names])
+        values = np.empty((len(self), len(names)))
+        for axis, name in enumerate(names):
+            values[:, axis] = self.numbers(name)
         if np.abs(values).max(initial=0) > _LARGEST:
             for name, column in zip(names, values.T, strict=True):
                 self.refuse(name, np.abs(column) > _LARGEST, "is too large")

@@ -93,10 +93,11 @@ def _plain_rows(body: str, layout: _Layout) -> tuple[list[Column], np.ndarray] |
         )
     except pl.exceptions.PolarsError:
         return None
-    gaps = (c.has_nulls() or (c.dtype.is_float() and c.is_nan().any()) for c in table)
-    if len(table) != body.count("\n") + 1 or any(gaps):
+    if len(table) != body.count("\n") + 1 or any(column.has_nulls() for column in table):
         return None
     columns = [column if column.dtype == pl.String else column.to_numpy() for column in table]
+    if any(np.isnan(column.min()) for column in columns if isinstance(column, np.ndarray)):
+        return None
     return columns, np.arange(len(table)) + layout.start + 1
 
 

@@ -5,6 +5,7 @@ import math
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numba import njit
 
 from footfall.boxes import feet
 from footfall.detections import Appearance, Detections
@@ -62,12 +63,8 @@ def as_detections(found: DetectorOutput, steps: Steps, camera: "Camera | None") 
         )
     xy = found.xy if box is None else feet(box)
     assert xy is not None
-    rows = _in_order(step, xy[:, 0], xy[:, 1], found.score)
-    if box is None:
-        inside = _depth(xy.T, xy.T, xy.T)
-    else:
-        corner, size = box.T[:2], box.T[2:]
-        inside = _depth(corner + size / 2, corner, corner + size) * PERSON_HEIGHT / size[1]
+    rows = np.argsort(_order_keys(step, xy, found.score.astype(float)))
+    inside = _depth(xy if box is None else box)
     if camera is not None:
         xy = camera.to_floor(xy)
         below = camera.position
@@ -85,24 +82,32 @@ def as_detections(found: DetectorOutput, steps: Steps, camera: "Camera | None") 
             found.vectors[rows, None].astype(np.float32), np.ones((len(rows), 1), np.float32)
         )
     return Detections(
-        *(steps.time, step[rows], xy[rows], found.score[rows], unknown, unknown, inside[rows]),
+        *(
+            steps.time,
+            step[rows],
+            xy.take(rows, 0),
+            found.score[rows],
+            unknown,
+            unknown,
+            inside[rows],
+        ),
         appearance=looks,
-        box=None if box is None else box[rows],
+        box=None if box is None else box.take(rows, 0),
         camera=camera,
         kind=_kinds(found.columns, rows),
         columns={name: column[rows] for name, column in found.columns.items()},
     )
 
 
-def _in_order(step: np.ndarray, x: np.ndarray, y: np.ndarray, score: np.ndarray) -> np.ndarray:
-    """Sort by one key, which is several times faster than by four, and seldom leaves a tie."""
-    if not len(step):
-        return step
-    within = sum(
-        weight * (values - values.min()) / (np.ptp(values) + 1e-300)
-        for weight, values in ((0.4, x), (1e-4, y), (1e-6, score))
-    )
-    return np.argsort(step + within)
+@njit(cache=True)
+def _order_keys(step: np.ndarray, xy: np.ndarray, score: np.ndarray) -> np.ndarray:
+    """Sorting by one key is several times faster than by four, and it seldom leaves a tie."""
+    keys = step.astype(np.float64)
+    for weight, values in ((0.4, xy[:, 0].copy()), (1e-4, xy[:, 1].copy()), (1e-6, score)):
+        least, most = _span(values, values)
+        for i, value in enumerate(values):
+            keys[i] += weight * (value - least) / (most - least + 1e-300)
+    return keys
 
 
 def _kinds(columns: dict[str, np.ndarray], rows: np.ndarray) -> np.ndarray | None:
@@ -118,10 +123,23 @@ def _kinds(columns: dict[str, np.ndarray], rows: np.ndarray) -> np.ndarray | Non
     return kind
 
 
-def _depth(centre: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    """Return how far (2, n) centres are inside the rectangle that holds every low and high."""
-    x, y = (
-        np.minimum(own - least.min(initial=np.inf), most.max(initial=-np.inf) - own)
-        for own, least, most in zip(centre, low, high, strict=True)
-    )
-    return np.minimum(x, y)
+@njit(cache=True)
+def _depth(places: np.ndarray) -> np.ndarray:
+    """Return the metres by which each point, or box's centre, is inside the extent of them all."""
+    depth, boxed = np.full(len(places), np.inf), places.shape[1] == 4
+    for axis in range(2):
+        low = places[:, axis].copy()
+        high = low + places[:, axis + 2] if boxed else low
+        least, most = _span(low, high)
+        for i in range(len(low)):
+            centre, metres = (low[i] + high[i]) / 2, PERSON_HEIGHT / places[i, 3] if boxed else 1
+            depth[i] = min(depth[i], (centre - least) * metres, (most - centre) * metres)
+    return depth
+
+
+@njit(cache=True)
+def _span(low: np.ndarray, high: np.ndarray) -> tuple[float, float]:
+    least, most = np.inf, -np.inf
+    for i in range(len(low)):
+        least, most = min(least, low[i]), max(most, high[i])
+    return least, most

@@ -224,21 +224,22 @@ def _keep(
 
 def _pairwise(terms: Sequence[Term], graph: Graph, variable: np.ndarray) -> Entries:
     """Add up the terms, on the solver's `variable` for each of the graph's; -1 has none."""
-    parts = [_NO_PAIRS]
-    for term in terms:
-        try:
-            pairs = term(graph)
-            if not isinstance(pairs, tuple):
-                raise SolverError(f"it returned {type(pairs).__name__}, and not Pairs")
-            first, second, cost = checked_entries(pairs, len(variable))
-        except SolverError as error:
-            name = getattr(term, "__name__", type(term).__name__)
-            raise FootfallError(f"the term {name} is malformed: {error}") from None
-        first, second = variable[first], variable[second]
-        both = (first >= 0) & (second >= 0)
-        parts.append((first[both], second[both], cost[both]))
+    parts = [_entries(term, graph, len(variable)) for term in terms]
     first, second, cost = map(np.concatenate, zip(*parts, strict=True))
-    return first, second, cost
+    first, second = variable[first], variable[second]
+    both = (first >= 0) & (second >= 0)
+    return first[both], second[both], cost[both]
+
+
+def _entries(term: Term, graph: Graph, size: int) -> Entries:
+    pairs = term(graph)
+    try:
+        if not isinstance(pairs, tuple):
+            raise SolverError(f"it returned {type(pairs).__name__}, and not Pairs")
+        return checked_entries(pairs, size)
+    except SolverError as error:
+        name = getattr(term, "__name__", type(term).__name__)
+        raise FootfallError(f"the term {name} is malformed: {error}") from None
 
 
 PAIRWISE = Tracklets(

@@ -83,9 +83,12 @@ def measure(flow: Flow, network: Network, coupling: Coupling) -> tuple[float, np
     return total, z
 
 
+@njit(cache=True)
 def full_cost(flow: Flow, network: Network, coupling: Coupling) -> float:
-    linear, z = measure(flow, network, coupling)
-    return linear + float(z @ pull(coupling, z)) / 2
+    total, z = measure(flow, network, coupling)
+    for row, slope in enumerate(pull(coupling, z)):
+        total += z[row] * slope / 2
+    return total
 
 
 @njit(cache=True)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from footfall.errors import SolverError
-from footfall.solver.checks import as_numbers, indices, packed, whole_number
+from footfall.solver.checks import as_numbers, indices, whole_number
 from footfall.solver.crossover import cross
 from footfall.solver.frank_wolfe import frank_wolfe
 from footfall.solver.objective import Coupling, couple, full_cost, measure, pull, thinned
@@ -107,7 +107,7 @@ def checked_entries(pairwise: Any, size: int) -> Entries:
     if not (fit := np.abs(weight) < 1e150).all():
         k = np.argmin(fit)
         raise SolverError(f"Q[{one[k]}, {other[k]}] is {weight[k]}; a pairwise cost must be finite")
-    return packed(one, np.int64), packed(other, np.int64), weight
+    return one.astype(np.int64), other.astype(np.int64), weight
 
 
 def minimise(network: Network, entries: Entries, tracks: int | None, search: Search) -> Bounded:
@@ -150,11 +150,8 @@ def minimise(network: Network, entries: Entries, tracks: int | None, search: Sea
         rounded = nearest_flow(whole, network, tracks)
     else:
         rounded = oracle(cost + pull(coupling, z))
-    if full_cost(rounded, network, coupling) < full_cost(best, network, coupling):
-        best, rounded = rounded, best
-    consider(rounded)
-    if search.polish is not None:
-        other = oracle(cost + pull(coupling, one_of_each))
+    others = [] if search.polish is None else [oracle(cost + pull(coupling, one_of_each))]
+    for other in (rounded, *others):
         if full_cost(other, network, coupling) < full_cost(best, network, coupling):
             best, other = other, best
         consider(other)
