@@ -104,7 +104,9 @@ class SceneFile(_Table):
     labels: Text | None = None
     keep_still: bool = False
     plan: Plan | None = None
-    camera: Annotated[list[CameraTable], BeforeValidator(_listed), Field(min_length=1)]
+    camera: Annotated[
+        list[CameraTable], BeforeValidator(_listed), Field(min_length=1, max_length=64)
+    ]
     zone: list[Zone] = []
     line: list[Line] = []
 

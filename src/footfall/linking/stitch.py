@@ -36,7 +36,7 @@ class Stitch:
     """The score at which a detection is worth nothing by itself."""
     border_entry: float = 4.0
     inner_entry: float = 8.0
-    walking_out: float = 2.0
+    walking_out: float = 3.0
     """The cost of an exit for someone who is about to cross the edge of the visible floor."""
     lookahead: float = 0.6
     """Seconds within which they must be about to."""

@@ -1,0 +1,111 @@
+"""Video and pictures as people record them."""
+
+from fractions import Fraction
+
+import av
+import cv2
+import numpy as np
+import pytest
+from boxed import edited
+from PIL import Image
+
+import footfall
+from footfall.scene import load_scene
+from footfall.scene.footage import open_footage
+
+
+def corner(width=66, height=50):
+    """Dark, but for a bright top left corner."""
+    picture = np.full((height, width, 3), 40, np.uint8)
+    picture[:20, :20] = 220
+    return picture
+
+
+def record(path, picture, ticks=range(6), codec="libx264", pixels="yuv420p", turn=0):
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream(codec, 25)
+        context = stream.codec_context
+        (context.height, context.width), context.pix_fmt = picture.shape[:2], pixels
+        if turn:
+            stream.set_display_rotation(turn)
+        for tick in ticks:
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), "rgb24")
+            frame.pts, frame.time_base = tick, Fraction(1, 25)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+
+
+def assert_shows(folder, source, picture):
+    footage = open_footage([source], folder)
+    assert footage.size == picture.shape[1::-1]
+    (found,) = footage.read(np.array([len(footage.numbers) - 1]), footage.size)
+    assert np.abs(found.astype(int) - picture).mean() < 4
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "pixels", "size"),
+    [
+        ("a.mp4", "libx265", "yuv420p", (66, 50)),
+        ("a.mov", "libx265", "yuv420p10le", (66, 50)),
+        ("a.mkv", "ffv1", "gray", (66, 50)),
+        ("a.mkv", "ffv1", "gray16le", (66, 50)),
+        ("a.avi", "mjpeg", "yuvj420p", (66, 50)),
+        ("entrée nord.mp4", "libx264", "yuv444p", (67, 51)),
+        ("a.webm", "libvpx-vp9", "yuv420p", (67, 51)),
+    ],
+)
+def test_codecs_depths_and_sizes(tmp_path, name, codec, pixels, size):
+    record(tmp_path / name, corner(*size), codec=codec, pixels=pixels)
+    assert_shows(tmp_path, name, corner(*size))
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_a_phone_held_any_way_up(tmp_path, turns):
+    record(tmp_path / "a.mov", np.rot90(corner(), -turns), turn=90 * turns)
+    assert_shows(tmp_path, "a.mov", corner())
+
+
+def test_pictures_that_exif_turns_and_those_of_sixteen_bits(tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6  # To be turned clockwise.
+    Image.fromarray(np.rot90(corner())).save(tmp_path / "é 1.jpg", exif=exif, quality=95)
+    assert_shows(tmp_path, "*.jpg", corner())
+    cv2.imwrite(str(tmp_path / "1.png"), corner()[..., 0].astype(np.uint16) * 257)
+    assert_shows(tmp_path, "*.png", corner())
+
+
+def test_a_variable_rate_and_a_late_start(tmp_path):
+    record(tmp_path / "a.mp4", corner(), [900, 901, 903, 904, 908])
+    np.testing.assert_allclose(open_footage(["a.mp4"], tmp_path).timestamps * 25, [0, 1, 3, 4, 8])
+
+
+def test_a_lost_stretch_keeps_what_follows_in_step(copied_site, caplog):
+    record(copied_site.parent / "videos/camera2.mp4", corner(), [*range(40), *range(90, 180)])
+    feed = load_scene(copied_site).feeds[1]
+    assert (feed.numbers[40], feed.times[-1]) == (90, 179 / 8)
+    assert (
+        "camera 'camera2': skipping footage that is damaged or missing, from 4.9 s" in caplog.text
+    )
+
+
+def test_late_frame_numbers_and_a_national_grid_change_nothing(copied_site, model, tmp_path):
+    scene, shift, late = load_scene(copied_site), np.array([2.6e6, 1.2e6]), 10**9
+    for feed in scene.feeds:
+        (folder := tmp_path / feed.name).mkdir()
+        for frame, picture in enumerate(feed.read(scene.timeline.time[:40], feed.camera.size)):
+            cv2.imwrite(str(folder / f"{late + frame}.png"), picture[..., ::-1])
+
+    def moved(content):
+        content["area"] = (content["area"] + shift).tolist()
+        for table, feed in zip(content["camera"], scene.feeds, strict=True):
+            place = feed.camera.pose[:, 3] - feed.camera.pose[:, :2] @ shift
+            pose = {"R": feed.camera.pose[:, :3].tolist(), "t": place.tolist()}
+            table["calibration"] = [table["calibration"], pose]
+            table["source"] = str(tmp_path / feed.name)
+
+    near = footfall.track(copied_site, tmp_path / "near", model=model, frames=slice(40))
+    far = footfall.track(edited(copied_site, moved), tmp_path / "far", model=model)
+    assert abs(len(far) - len(near)) <= 3 < len(near)
+    apart = np.linalg.norm(far.xy[:, None] - shift - near.xy, axis=2)
+    apart[far.frame[:, None] - late != near.frame] = np.inf
+    assert np.quantile(apart.min(1), 0.95) < 0.08
