@@ -13,7 +13,7 @@ from footfall.linking.stitch import Stitch
 
 @dataclass(frozen=True)
 class OnTheFloor:
-    """Gives `linker` each kind apart, with probabilities for scores and metres for pixels."""
+    """Gives `linker` each kind apart, with probabilities for scores and metres from a corner."""
 
     linker: Callable[[Detections], Paths]
 
@@ -25,8 +25,8 @@ class OnTheFloor:
             rows = np.flatnonzero(seen.kind == kind)
             own, linker = plain[rows], self.linker
             if own.camera is None:
-                metre = np.median(seen.scale[rows])
-                own = replace(own, xy=seen.value[rows, :2] / metre)
+                place, metre = seen.value[rows, :2], np.median(seen.scale[rows])
+                own = replace(own, xy=(place - place.min(0)) / metre)
             if isinstance(linker, Stitch | Sort):
                 jitter = max(linker.gait.jitter, seen.gait[kind, :2, 2].mean())
                 linker = replace(linker, gait=linker.gait._replace(jitter=float(jitter)))
