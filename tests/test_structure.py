@@ -48,7 +48,8 @@ def test_imports_go_one_way_and_torch_stays_with_the_networks():
 
 
 def run_without(modules, *words):
-    code = f"import sys; sys.modules.update(dict.fromkeys({modules!r})); import footfall.__main__"
+    code = f"import sys; sys.modules.update(dict.fromkeys({modules!r})); "
+    code += "import footfall.cli; footfall.cli.main()"
     return subprocess.run(
         [sys.executable, "-c", code, *map(str, words)], capture_output=True, text=True
     )

@@ -13,8 +13,8 @@ import polars as pl
 from footfall.boxes import feet
 from footfall.errors import FileError, FootfallError
 from footfall.formats.sequence import MOST_STEPS
-from footfall.jobs.results import check_fit, find_results
 from footfall.report.figures import figures
+from footfall.report.results import check_fit, find_results
 from footfall.report.walks import ROUNDING, Walks, changes, runs
 from footfall.scene import Scene, load_scene
 from footfall.scene.feed import Feed

@@ -64,16 +64,16 @@ def test_flow_is_learnt_from_positions_alone(site, model):
 
 
 def test_the_paper_preset_overfits_a_tiny_scene(site, tmp_path):
-    """Its own layers, loss and decoding, on smaller pictures and a smaller grid."""
+    """Its own layers, loss and decoding, on small pictures, with people two cells apart."""
     small = {"picture_size": (128, 80), "grid_side": 24, "augment": False}
     path = footfall.train(
         site, tmp_path / "paper", preset=PRESETS["paper"].model_copy(update=small),
-        frames=slice(40, 44), steps=300,
+        frames=slice(72, 76), steps=200,
     )  # fmt: skip
     scene, labels = load_scene(site), read_labels(site.parent / "labels.csv")
-    found = detect(scene, Model.load(path), scene.timeline.time[40:44], CPU)
+    found = detect(scene, Model.load(path), scene.timeline.time[72:76], CPU)
     for step in range(4):
-        people = labels[40 + step][((labels[40 + step] > 0) & (labels[40 + step] < (6, 5))).all(1)]
+        people = labels[72 + step][((labels[72 + step] > 0) & (labels[72 + step] < (6, 5))).all(1)]
         xy = found.xy[(found.step == step) & ((found.xy > 0) & (found.xy < (6, 5))).all(1)]
         assert len(xy) == len(people) > 0
         assert np.linalg.norm(xy[:, None] - people, axis=2).min(0).max() < 0.3

@@ -11,6 +11,7 @@ from boxed import edited
 
 import footfall
 from footfall.detections import Detections
+from footfall.flownet.encoder import fold_batch_norms
 from footfall.flownet.model import Model
 from footfall.flownet.samples import Samples
 from footfall.flownet.settings import PRESETS
@@ -72,6 +73,8 @@ def test_a_doubt_is_left_out_of_the_loss(site):
     scene, pairs = load_scene(site), lessons(walker(0.6)).subset(np.array([10]))
     settings = PRESETS["fast"].model_copy(update={"augment": False, "crop": None})
     model, rng = Model.untrained(settings, ["a"], 0.125), np.random.default_rng(0)
+
+    fold_batch_norms(model.network.encoder)
 
     def known(lesson):
         store = Store(scene, lesson, settings, CPU, rng)

@@ -27,4 +27,5 @@ def fast_precision(device: torch.device) -> torch.dtype:
 
 def mixed_precision(device: torch.device) -> torch.autocast:
     precision = fast_precision(device)
-    return torch.autocast(device.type, precision, enabled=precision != torch.float32)
+    # Threads share the cache of cast weights, so with it their timing would change the gradients.
+    return torch.autocast(device.type, precision, precision != torch.float32, cache_enabled=False)

@@ -83,7 +83,7 @@ def detections_of(sheet: Sheet) -> DetectorOutput:
         xy=places if places.shape[1] == 2 else None,
         score=sheet.numbers("score") if "score" in sheet else np.ones(len(sheet)),
         vectors=_vectors(sheet, features),
-        columns={} if sheet.headerless else {name: _typed(c) for name, c in carried.items()},
+        columns={} if sheet.headerless else {name: typed(c) for name, c in carried.items()},
         frames=frames,
         times=times,
         headerless=sheet.headerless,
@@ -177,7 +177,7 @@ def _vectors(sheet: Sheet, features: list[str]) -> np.ndarray | None:
     return vectors if vectors.size else None
 
 
-def _typed(column: Column) -> np.ndarray:
+def typed(column: Column) -> np.ndarray:
     """Read text as numbers if all of it is, and nothing such as a leading zero would be lost."""
     if isinstance(column, np.ndarray):
         return column

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from footfall.errors import blaming
-from footfall.formats.detections import _typed
+from footfall.formats.detections import typed
 from footfall.formats.sheet import Sheet
 from footfall.formats.sheet_file import read_sheet
 from footfall.formats.tracks import listed_frames, positions_of
@@ -64,7 +64,7 @@ def _carried(sheet: Sheet) -> dict[str, np.ndarray]:
     """Return the columns that `link` passed on from its input."""
     columns = {name: column for name, column in sheet.columns.items() if name == "class"}
     columns |= {name: c for name, c in sheet.others.items() if name.lower() not in _OWN_COLUMNS}
-    return {} if sheet.headerless else {name: _typed(column) for name, column in columns.items()}
+    return {} if sheet.headerless else {name: typed(column) for name, column in columns.items()}
 
 
 def _check_times(sheet: Sheet, frame: np.ndarray, time: np.ndarray) -> None:

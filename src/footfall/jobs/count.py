@@ -7,8 +7,8 @@ from footfall.errors import FileError
 from footfall.formats.counts import counts_csv
 from footfall.formats.files import check_output, replacing
 from footfall.formats.scene_file import read_scene_file
-from footfall.jobs.results import during, find_results, own_timeline, scene_inputs, tracks_file
 from footfall.report.counts import Counts, count_people
+from footfall.report.results import during, find_results, own_timeline, scene_inputs, tracks_file
 from footfall.report.walks import Walks
 from footfall.scene import load_area
 from footfall.tracks import Tracks

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,23 +17,13 @@ from footfall.formats.tracks import listed_frames, positions_of, truth_of
 from footfall.jobs.camera import Calibration, calibration_files, camera_for
 from footfall.metrics import Scores
 from footfall.metrics.boxes import box_frames
-from footfall.metrics.frames import Frames
+from footfall.metrics.comparison import Comparison
 from footfall.metrics.ground import ground_frames
 from footfall.metrics.redetection import redetection as redetection_curves
 from footfall.metrics.scores import summarise
 from footfall.tracks import Positions, Tracks
 
 _USUAL_STEPS = (0, 1, 2, 5, 10, 20, 50)
-
-
-class Comparison(NamedTuple):
-    frames: list[Frames]
-    """The one sequence, as the metrics take it."""
-    numbers: np.ndarray
-    confidence: np.ndarray
-    radius: float | None
-    of_boxes: bool
-    true: Positions
 
 
 def evaluate(

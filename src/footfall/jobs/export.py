@@ -10,7 +10,7 @@ from footfall.errors import FileError, FootfallError
 from footfall.formats.files import check_output, file_name, replacing
 from footfall.formats.pedpy import write_pedpy
 from footfall.formats.tracks import write_boxes
-from footfall.jobs.results import check_fit, find_results, scene_inputs, tracks_file
+from footfall.report.results import check_fit, find_results, scene_inputs, tracks_file
 from footfall.report.walks import Walks
 from footfall.scene import load_scene
 from footfall.tracks import Tracks

@@ -12,7 +12,7 @@ from footfall.formats.results import Results
 from footfall.formats.sequence import SequenceInfo, info_file, read_sequence_info
 from footfall.formats.sheet_file import read_sheet
 from footfall.formats.tracks import listed_frames
-from footfall.jobs.results import (
+from footfall.report.results import (
     Location,
     check_fit,
     during,

@@ -9,6 +9,7 @@ from footfall.formats.sequence import file_within
 from footfall.jobs.showing import find_showing
 from footfall.progress import Progress, silent
 from footfall.report.page import render_page
+from footfall.report.results import numbered
 
 
 def write_report(
@@ -42,7 +43,13 @@ def write_report(
     if footage and not any(view.read for view in site.views):
         raise FootfallError("--footage needs a --scene with sources, or for boxes their --video")
     check_output(output, inputs)
-    page = render_page(site, timeline, rows, footage=footage, truth=truth, progress=progress)
+    compared = None
+    if truth:
+        from footfall.jobs.evaluate import compare
+
+        first, last = numbered(timeline).frame[[0, -1]].astype(int).tolist()
+        compared = compare(rows, truth, site.scene, frames=slice(first, last + 1))
+    page = render_page(site, timeline, rows, footage=footage, truth=compared, progress=progress)
     with replacing(output) as scratch:
         scratch.write_text(page, encoding="utf-8")
     return output

@@ -21,9 +21,9 @@ def cheaper_at_doors(seen: Evidence, paths: Paths) -> Evidence | None:
         return None
     ends = np.array([path[[0, -1]] for path in paths]).ravel()
     ends = ends[(seen.time[ends] > seen.time[0] + 1) & (seen.time[ends] < seen.time[-1] - 1)]
-    share = np.zeros(len(seen.time))
+    share, corner = np.zeros(len(seen.time)), seen.position[paths[0][0]]
     for shift in _SHIFTS:
-        place = seen.position / _SQUARE + shift
+        place = (seen.position - corner) / _SQUARE + shift
         _, square = np.unique(np.floor(place.real) + 1j * np.floor(place.imag), return_inverse=True)
         visits = np.bincount(square)
         count = np.bincount(square[ends], minlength=len(visits)) - _CHANCE_ENDS

@@ -1,14 +1,13 @@
 """The misses, swaps and false tracks behind the scores."""
 
 from operator import itemgetter
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from footfall.jobs.evaluate import compare
 from footfall.metrics import Scores
 from footfall.metrics.clear import count_clear
+from footfall.metrics.comparison import Comparison
 from footfall.metrics.scores import summarise
 from footfall.report.walks import changes, runs
 from footfall.scene.clock import Timeline
@@ -24,10 +23,7 @@ class Verdict(NamedTuple):
     """In order of time. A run of frames with the same fault is one."""
 
 
-def judge(tracks: Tracks, truth: Path, scene: Path | None, timeline: Timeline) -> Verdict:
-    """Score the truth's frames within `timeline`, as `footfall eval` does."""
-    span = slice(int(timeline.frame[0]), int(timeline.frame[-1]) + 1)
-    compared = compare(tracks, truth, scene, frames=span)
+def judge(tracks: Tracks, compared: Comparison, timeline: Timeline) -> Verdict:
     frames, true = compared.frames, compared.true
     partner, matched = np.full(len(true), -1), np.zeros(len(tracks), bool)
     for theirs, ours in count_clear(frames, trackeval=compared.of_boxes).pairs:

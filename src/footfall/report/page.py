@@ -1,7 +1,7 @@
 """report.html: one file, which needs no server and no network."""
 
 import math
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from jinja2 import Environment, PackageLoader
@@ -20,6 +20,9 @@ from footfall.scene import Scene
 from footfall.scene.clock import Timeline
 from footfall.tracks import Tracks
 
+if TYPE_CHECKING:
+    from footfall.metrics.comparison import Comparison
+
 _TEMPLATES = Environment(
     loader=PackageLoader("footfall.report", "web"),
     autoescape=True,
@@ -36,12 +39,10 @@ def render_report(
     tracks: Tracks,
     *,
     footage: bool = False,
-    truth: Path | None = None,
     progress: Progress = silent,
 ) -> str:
     """Return the page for tracks in a scene. Only with `footage` does it hold any picture of it."""
-    site = Site.of(scene)
-    return render_page(site, timeline, tracks, footage=footage, truth=truth, progress=progress)
+    return render_page(Site.of(scene), timeline, tracks, footage=footage, progress=progress)
 
 
 def render_page(
@@ -50,7 +51,7 @@ def render_page(
     tracks: Tracks,
     *,
     footage: bool = False,
-    truth: Path | None = None,
+    truth: "Comparison | None" = None,
     progress: Progress = silent,
 ) -> str:
     timeline = timeline[~np.isnan(timeline.frame)]
@@ -64,7 +65,7 @@ def render_page(
     if truth:
         from footfall.report.mistakes import judge  # SciPy takes a third of a second to load.
 
-        verdict = judge(tracks, truth, site.scene, timeline)
+        verdict = judge(tracks, truth, timeline)
     filmed = footage and any(view.read for view in site.views)
     drawn = data.crowd_data(walks, site) | {
         "times": pack(times, 0.001),

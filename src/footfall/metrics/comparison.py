@@ -1,0 +1,18 @@
+"""Tracks and truth, paired up frame by frame."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from footfall.metrics.frames import Frames
+from footfall.tracks import Positions
+
+
+class Comparison(NamedTuple):
+    frames: list[Frames]
+    """The one sequence, as the metrics take it."""
+    numbers: np.ndarray
+    confidence: np.ndarray
+    radius: float | None
+    of_boxes: bool
+    true: Positions
