@@ -1,4 +1,7 @@
-"""Accuracy, flow error, time and memory of the default commands on PETS and Terrace."""
+"""Accuracy, flow error, time and memory of the default commands on PETS and Terrace.
+
+A model that is already in the work folder is used as it is.
+"""
 
 import json
 import os
@@ -67,12 +70,15 @@ def walking_speed(path, area):
 
 def measure(run, tools):
     split, output = SPLITS[run.name], run.model.with_suffix("")
-    seconds, gigabytes = command(
-        "train", run.scene, "-o", run.model, "--frames", f":{split}", "--seed", run.seed
-    )
+    figures = {}
+    if not run.model.exists():
+        cost = command(
+            "train", run.scene, "-o", run.model, "--frames", f":{split}", "--seed", run.seed
+        )
+        figures["train, s"], figures["train, GB"] = cost
     command("track", run.scene, "-o", output, "--model", run.model, "--frames", f"{split}:")
     scores = footfall.evaluate(output / "tracks.csv", run.truth, scene=run.scene)
-    figures = {"MOTA": scores.mota, "IDF1": scores.idf1, "HOTA": scores.hota}
+    figures |= {"MOTA": scores.mota, "IDF1": scores.idf1, "HOTA": scores.hota}
     if tools:
         scorer = [
             sys.executable,
@@ -85,7 +91,6 @@ def measure(run, tools):
         figures |= {
             f"{name.upper()}, independent scorer": theirs[name] for name in ("mota", "idf1")
         }
-    figures |= {"train, s": seconds, "train, GB": gigabytes}
     if run.name == "pets2009":
         ahead, both, still = flow_errors(run)
         ours, true = (
@@ -113,7 +118,7 @@ def main():
     for name in SPLITS:
         seeds = [measure(Run(options.data, options.work, name, s), options.tools) for s in SEEDS]
         for figure in seeds[0]:
-            values = [figures[figure] for figures in seeds]
+            values = [figures[figure] for figures in seeds if figure in figures]
             listed = ", ".join(f"{value:.3g}" for value in values)
             print(f"| {name} | {figure} | {np.median(values):.3g} | {listed} |", flush=True)
 

@@ -1,5 +1,7 @@
 """The command line: arguments in, progress and one-line errors out."""
 
+import atexit
+import gc
 import logging
 import pkgutil
 import sys
@@ -11,6 +13,9 @@ from footfall.errors import FootfallError
 
 
 def main() -> None:
+    # Torch and Numba load a million lasting objects, and searching them for cycles takes a second.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     handler = logging.StreamHandler(_Stderr())
     logger = logging.getLogger("footfall")
     logger.handlers, logger.level = [handler], logging.INFO

@@ -6,7 +6,7 @@ With pooled views, views and scales come first and run once a frame, and only ti
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 
 import torch
 from torch import Tensor, nn
@@ -127,14 +127,25 @@ class FlowNetwork(nn.Module):
 
     def describe(self, floor: Tensor) -> Tensor:
         """Do the work that a frame needs only once, whatever pairs it is in."""
-        return self.over_views(floor) if self.pooled else floor
+        if not self.pooled:
+            return floor
+        # The first layer over time is linear: this frame's term as the earlier, and as the later.
+        layer = self.over_time.get_submodule("0.0")
+        weight, bias = map(layer.get_parameter, ("weight", "bias"))
+        weight, bias = torch.cat(weight.chunk(2, 1)), torch.cat([bias, 0 * bias])
+        return functional.conv2d(self.over_views(floor), weight, bias, padding=1)
 
     def forward(self, first: Tensor, second: Tensor, live: Tensor, border: Tensor) -> list[Flow]:
         """Return the flow from `first` to `second` and back, given the grid's masks."""
-        before, after = torch.cat([first, second]), torch.cat([second, first])
         if self.pooled:
-            hidden = self.over_time(torch.cat([before, after], 1))
+            one, other = first.chunk(2, 1), second.chunk(2, 1)
+            hidden = torch.cat([one[0] + other[1], other[0] + one[1]])
+            for layer in islice(
+                chain.from_iterable(map(nn.Module.children, self.over_time)), 1, None
+            ):
+                hidden = layer(hidden)
         else:
+            before, after = torch.cat([first, second]), torch.cat([second, first])
             channels = self.over_time[0].out_channels
             views = zip(before.split(channels, 1), after.split(channels, 1), strict=True)
             hidden = self.over_views(torch.cat([self.over_time(torch.cat(v, 1)) for v in views], 1))
