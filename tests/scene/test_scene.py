@@ -83,3 +83,18 @@ def test_a_position_is_vaguer_for_each_view_that_is_blocked(site):
     clarity = np.array([[1, 1, 1], [1, 1, 0], [1, 0, 0], [0, 0, 0]])
     variance = vagueness(load_scene(site).feeds, np.tile([3, 2.5], (4, 1)), clarity)
     assert (np.diff(variance) > 0).all()
+
+
+@pytest.mark.parametrize(
+    ("last", "message"),
+    [
+        ('name = "b"\nsorce = "b.mp4"', "line 8: camera 2: unknown key 'sorce'; did you mean"),
+        ('name = "b"\nsource = "b.mp4"\noffset = nan', "line 9: camera 2 offset: .*finite"),
+        ('source = "b.mp4"\n[[zone]]\nname = "c"', "line 6: camera 2 name: is missing"),
+    ],
+)
+def test_a_mistake_is_reported_with_its_line(tmp_path, last, message):
+    start = 'fps = 7\n[[camera]]\nname = "a"\nsource = "a.mp4"\noffset = 1\n[[camera]]\n'
+    (tmp_path / "scene.toml").write_text(start + last)
+    with pytest.raises(FootfallError, match=message):
+        load_scene(tmp_path / "scene.toml")

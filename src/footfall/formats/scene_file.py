@@ -1,6 +1,7 @@
 """The scene file: its keys, and what is checked before any other file is opened."""
 
 import difflib
+import re
 import tomllib
 from datetime import datetime
 from pathlib import Path
@@ -18,6 +19,7 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
+from pydantic_core import PydanticCustomError
 
 from footfall.errors import FileError, blaming
 from footfall.formats.files import read_text
@@ -55,7 +57,8 @@ class _Table(BaseModel):
                 hint = f"; did you mean {close[0]!r}?" if close else ""
                 if not close and key in SceneFile.model_fields:
                     hint = "; it belongs above the first [[table]]"
-                raise ValueError(f"unknown key {key!r}{hint}")
+                context = {"key": key, "hint": hint}
+                raise PydanticCustomError("unknown", "unknown key '{key}'{hint}", context)
         return table
 
 
@@ -128,7 +131,7 @@ class SceneFile(_Table):
 
 def read_scene_file(path: Path) -> SceneFile:
     with blaming(path, tomllib.TOMLDecodeError, cause="not valid TOML"):
-        content = tomllib.loads(read_text(path))
+        content = tomllib.loads(text := read_text(path))
     if isinstance(version := content.get("version"), int) and version > VERSION:
         raise FileError(path, f"is a version {version} scene; upgrade footfall to read it")
     try:
@@ -138,4 +141,21 @@ def read_scene_file(path: Path) -> SceneFile:
         where = " ".join(str(key + 1) if isinstance(key, int) else key for key in first["loc"])
         cause = "is missing" if first["type"] == "missing" else first["msg"]
         cause = cause.removeprefix("Value error, ")
-        raise FileError(path, f"{where}: {cause}" if where else cause) from None
+        line = _line_of(text, [*first["loc"], first.get("ctx", {}).get("key")])
+        said = [line and f"line {line}", where, cause]
+        raise FileError(path, ": ".join(filter(None, said))) from None
+
+
+def _line_of(text: str, keys: list) -> int | None:
+    """Find where a value is set, as far down its keys as they appear. TOML keeps no positions."""
+    found = None
+    for key, index in zip(keys, [*keys[1:], None], strict=True):
+        if isinstance(key, str):
+            name, start = re.escape(key), found.start() if found else 0
+            tables = list(re.finditer(rf"(?m)^[ \t]*\[\[\s*{name}\s*]]", text))
+            if tables:
+                found = tables[index if isinstance(index, int) else 0]
+            elif setting := re.compile(rf"(?<![\w-]){name}[\"']?\s*=").search(text, start):
+                # A key that is missing from one table may well be in the next.
+                found = found if found and "\n[[" in text[start : setting.start()] else setting
+    return text.count("\n", 0, found.start()) + 1 if found else None

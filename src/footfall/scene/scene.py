@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 import shapely
 
+from footfall import __version__
 from footfall.errors import FileError, FootfallError, blaming
 from footfall.formats.scene_file import SceneFile, read_scene_file
 from footfall.scene.clock import Timeline, build_timeline
@@ -67,7 +67,7 @@ class Scene:
             for file in self.files
             if file.exists()
         ]
-        facts = version("footfall"), self.file.model_dump_json(), stamps, choices
+        facts = __version__, self.file.model_dump_json(), stamps, choices
         return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
 
     def sees(self, floor: np.ndarray) -> np.ndarray:
