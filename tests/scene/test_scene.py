@@ -50,8 +50,8 @@ def test_ignored_pixels_see_nothing(copied_site):
     ("old", "new", "message"),
     [
         ("fps = 8", "fps = = 8", r"scene.toml: not valid TOML.*line 3"),
-        ("fps = 8", "fps = 0", "scene.toml: fps: .*greater than 0"),
-        ("fps = 8", "fps = nan", "scene.toml: fps: .*finite"),
+        ("fps = 8", "fps = 0", "scene.toml: line 3: fps: .*greater than 0"),
+        ("fps = 8", "fps = nan", "scene.toml: line 3: fps: .*finite"),
         ("labels =", "lables =", "unknown key 'lables'; did you mean 'labels'"),
         ("version = 1", "version = 2", "version 2 scene"),
         ("[6, 0], [6, 5]", "[6, 5], [6, 0]", "area: the polygon crosses itself"),

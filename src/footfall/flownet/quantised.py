@@ -78,7 +78,7 @@ class _Conv:
 
     def __call__(self, x: Tensor, signed: bool = False) -> Tensor:
         output = (*_SIGNED, None, "none") if signed else (1.0, 0, None, "relu")
-        run = torch.ops.onednn.qconv2d_pointwise.default
+        run = torch.ops.onednn.qconv_pointwise.default
         return run(x, 1.0, 0, *self._weights, *self._rest, *output, [], "")
 
     def add_to(self, total: Tensor, x: Tensor, signed: bool) -> Tensor:
