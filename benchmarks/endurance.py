@@ -20,7 +20,7 @@ from footfall.flownet.quantised import in_floats
 from footfall.formats.spool import spooled
 from footfall.formats.tracks import read_positions
 from footfall.linking import Stitch
-from footfall.linking.windows import Recipe, link_in_windows
+from footfall.linking.windows import WINDOW, Recipe, link_in_windows
 from footfall.metrics import score_ground
 from footfall.scene import load_scene
 from footfall.scene.clock import Timeline
@@ -60,7 +60,7 @@ def memory(run):
 
 def windows(run):
     def compare(name, detections, line, truth, frames, area):
-        for label, window in (("whole", np.inf), ("windows", 120), ("windows of 10 s", 10)):
+        for label, window in (("whole", np.inf), ("in windows", WINDOW)):
             pieces = link_in_windows([detections], line, Recipe(Stitch(), area), window)
             scores = score_ground(spooled(pieces, run.work), truth, frames=frames, area=area)
             print(f"{name}, {label}: {pair(scores)}", flush=True)

@@ -59,8 +59,8 @@ def test_the_cycle_loss_sees_a_swap_that_occupancy_cannot():
 def test_people_enter_only_at_the_border():
     network = FlowNetwork(FAST, radius=1, views=1)
     border = border_cells(np.ones((8, 8), bool), 1)
-    frames = torch.rand(2, 1, FAST.width, 8, 8)
-    flow, _ = network(*frames, torch.ones(8, 8), torch.from_numpy(border))
+    frames = torch.rand(2, 1, 2 * FAST.width, 8, 8)
+    flow, _ = network(*map(network.describe, frames), torch.ones(8, 8), torch.from_numpy(border))
     assert border.sum() == 28
     np.testing.assert_array_equal(flow.entering[0].detach() > 0, border)
 

@@ -14,9 +14,11 @@ from walkers import as_tracks, walking
 
 import footfall
 from footfall.formats.tracks import read_positions, write_tracks
-from footfall.report import render_report
+from footfall.jobs.evaluate import compare
 from footfall.report.figures import figures
+from footfall.report.page import render_page
 from footfall.report.palette import colour_of
+from footfall.report.site import Site
 from footfall.scene import load_scene
 
 LAPTOP, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 720}
@@ -35,7 +37,7 @@ def opened(browser, tmp_path):
         loaded = load_scene(scene)
         rows = positions(scene)
         tracks = as_tracks(rows.frame, rows.id, rows.xy, 8) if tracks is None else tracks
-        text = render_report(loaded, loaded.during(slice(120, None)), tracks, **options)
+        text = render_page(Site.of(loaded), loaded.during(slice(120, None)), tracks, **options)
         (tmp_path / "report.html").write_text(text)
         with visiting(browser, tmp_path / "report.html", viewport=viewport) as page:
             page.wait_for_selector("body[aria-busy=false]")
@@ -268,7 +270,7 @@ def test_each_mistake_is_listed_and_can_be_jumped_to(scene, opened, tmp_path):
     write_tracks(tmp_path / "truth.csv", walking(left, right, fps=8, first=130))
     lost, late, ghost = left[:5] + [None] * 3 + left[8:], [None] * 20 + right[20:], [(3, 4)] * 2
     tracks = walking(lost, right[:20], late, [None] * 25 + ghost, fps=8, first=130)
-    with opened(scene, tracks, truth=tmp_path / "truth.csv") as page:
+    with opened(scene, tracks, truth=compare(tracks, tmp_path / "truth.csv", scene)) as page:
         scores = dict(
             zip(
                 *(page.locator(f"#scores {t}").all_inner_texts() for t in ("dt", "dd")), strict=True
