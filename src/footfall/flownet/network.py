@@ -132,8 +132,8 @@ class FlowNetwork(nn.Module):
         # The first layer over time is linear: this frame's term as the earlier, and as the later.
         layer = self.over_time.get_submodule("0.0")
         weight, bias = map(layer.get_parameter, ("weight", "bias"))
-        weight, bias = torch.cat(weight.chunk(2, 1)), torch.cat([bias, 0 * bias])
-        return functional.conv2d(self.over_views(floor), weight, bias, padding=1)
+        both = torch.cat(weight.chunk(2, 1)), torch.cat([bias, 0 * bias])
+        return functional.conv2d(self.over_views(floor), *both, padding=1)
 
     def forward(self, first: Tensor, second: Tensor, live: Tensor, border: Tensor) -> list[Flow]:
         """Return the flow from `first` to `second` and back, given the grid's masks."""

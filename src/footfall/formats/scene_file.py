@@ -142,7 +142,7 @@ def read_scene_file(path: Path) -> SceneFile:
         cause = "is missing" if first["type"] == "missing" else first["msg"]
         cause = cause.removeprefix("Value error, ")
         line = _line_of(text, [*first["loc"], first.get("ctx", {}).get("key")])
-        said = [line and f"line {line}", where, cause]
+        said = [f"line {line}" if line else "", where, cause]
         raise FileError(path, ": ".join(filter(None, said))) from None
 
 
