@@ -14,16 +14,16 @@ from simulated import noisy_crowd, streams
 from unlabelled import relocated
 
 import footfall
+from footfall.flownet.eyes import in_floats
 from footfall.flownet.inference import Watcher, detect
 from footfall.flownet.model import Model
-from footfall.flownet.quantised import in_floats
 from footfall.formats.spool import spooled
 from footfall.formats.tracks import read_positions
 from footfall.linking import Stitch
 from footfall.linking.windows import WINDOW, Recipe, link_in_windows
 from footfall.metrics import score_ground
 from footfall.scene import load_scene
-from footfall.scene.clock import Timeline
+from footfall.scene.clock import DEFAULT_RATE, Timeline
 
 
 def pair(scores):
@@ -31,18 +31,19 @@ def pair(scores):
 
 
 def precision(run):
-    """The same models with the encoder in 8-bit integers and in floats."""
-    scene = load_scene(run.scene)
-    times = scene.during(slice(SPLITS[run.name], None)).time
-    for seed in SEEDS:
-        model = Model.load(Run(run.data, run.work, run.name, seed).model)
-        watcher, said = Watcher(scene, model, torch.device("cpu")), []
-        encoders = watcher.encode, in_floats(watcher.network.encoder, watcher.device)
-        for encode in encoders:
-            watcher.encode = encode
-            (found,) = watcher.chunks(times, 0, len(times), len(times))
-            said.append(pair(run.scores(found, Stitch())))
-        print(f"seed {seed}: in integers {said[0]}; in floats {said[1]}", flush=True)
+    """The same models as `track` runs them, and on whole pictures in floats."""
+    for name in SPLITS:
+        for seed in SEEDS:
+            run = Run(run.data, run.work, name, seed)
+            scene = load_scene(run.scene)
+            times = scene.during(slice(SPLITS[name], None)).thinned(DEFAULT_RATE).time
+            watcher, said = Watcher(scene, Model.load(run.model), torch.device("cpu")), []
+            plain = in_floats(watcher.network.encoder, watcher.device)
+            for new_eye in (watcher.new_eye, lambda _, eye=plain: eye):
+                watcher.new_eye = new_eye
+                (found,) = watcher.chunks(times, 0, len(times), len(times))
+                said.append(pair(run.scores(found, Stitch())))
+            print(f"{name}, seed {seed}: {said[0]}; whole, in floats: {said[1]}", flush=True)
 
 
 def memory(run):

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from footfall.jobs.train import train
     from footfall.jobs.write_report import write_report
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "FootfallError",
     "calibrate",

@@ -1,7 +1,5 @@
 """Augmented pictures, their cameras and the floor must keep agreeing."""
 
-import platform
-
 import cv2
 import numpy as np
 import pytest
@@ -12,7 +10,6 @@ from footfall.flownet.augment import depth_map, random_look, random_patch
 from footfall.flownet.encoder import STRIDE, Encoder, fold_batch_norms
 from footfall.flownet.losses import label_map
 from footfall.flownet.projection import project
-from footfall.flownet.quantised import QuantisedEncoder
 from footfall.flownet.settings import PRESETS
 from footfall.flownet.views import frame_views
 from footfall.scene import load_scene
@@ -75,17 +72,3 @@ def test_the_encoder_is_a_resnet_before_and_after_folding(name):
     torch.testing.assert_close(encoder.eval()(pictures), expected, atol=1e-3, rtol=1e-3)
     fold_batch_norms(encoder)
     torch.testing.assert_close(encoder(pictures), expected, atol=1e-3, rtol=1e-3)
-
-
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86 processor")
-@pytest.mark.parametrize("narrow_weights", [False, True])
-def test_the_encoder_in_integers_follows_the_one_in_floats(site, monkeypatch, narrow_weights):
-    if narrow_weights:
-        monkeypatch.setattr(torch.cpu, "_is_vnni_supported", lambda: False)
-    encoder, feed = Encoder("resnet18"), load_scene(site).feeds[0]
-    encoder.load_pretrained()
-    fold_batch_norms(encoder)
-    picture = next(feed.read(np.zeros(1), feed.camera.size)).copy()
-    with torch.no_grad():
-        exact = encoder(torch.from_numpy(picture[None]).permute(0, 3, 1, 2))
-    assert (QuantisedEncoder(encoder)(picture) - exact).norm() < 0.25 * exact.norm()

@@ -13,7 +13,7 @@ from footfall.errors import FootfallError
 
 
 def main() -> None:
-    # Torch and Numba load a million lasting objects, and searching them for cycles takes a second.
+    # Torch and Numba load many lasting objects, and searching them for cycles is time lost.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     handler = logging.StreamHandler(_Stderr())

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
-from footfall.errors import FootfallError, without_addresses
+from footfall.errors import FootfallError, is_address, without_addresses
 
 app = App(
     name="footfall",
@@ -36,7 +36,7 @@ def frame_span(text: str) -> slice:
 
 def _named_source(text: str) -> tuple[str, str]:
     name, _, path = text.partition("=")
-    if not name or not path or "://" in name:
+    if not name or not path or is_address(name):
         raise FootfallError("--source takes NAME=PATH, with the camera's name from the scene file")
     return name, path
 

@@ -59,8 +59,11 @@ class Encoder(nn.Module):
 
     def forward(self, pictures: Tensor) -> Tensor:
         """Turn (n, 3, height, width) RGB bytes into (n, 128, height / 8, width / 8) features."""
+        return self.layer2(self.layer1(self.stem(pictures)))
+
+    def stem(self, pictures: Tensor) -> Tensor:
         x = self.bn1(self.conv1((pictures - self.mean).div_(self.deviation)))
-        return self.layer2(self.layer1(nn.functional.max_pool2d(x, 3, 2, 1).relu_()))
+        return nn.functional.max_pool2d(x, 3, 2, 1).relu_()
 
     def load_pretrained(self) -> None:
         """Take ImageNet weights from the Hugging Face hub, or from its cache."""
@@ -81,7 +84,7 @@ class Encoder(nn.Module):
 
 def as_tensor(pictures: np.ndarray, device: torch.device) -> Tensor:
     """Turn (n, height, width, 3) into torch's order of axes, with channels last in memory."""
-    return torch.from_numpy(pictures).to(device).permute(0, 3, 1, 2)
+    return torch.from_numpy(pictures).to(device, non_blocking=True).permute(0, 3, 1, 2)
 
 
 def fold_batch_norms(network: nn.Module) -> None:

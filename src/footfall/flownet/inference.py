@@ -15,19 +15,21 @@ from footfall.flownet.appearance import describe_people
 from footfall.flownet.decoding import displacement, find_peaks
 from footfall.flownet.device import fast_precision, mixed_precision
 from footfall.flownet.encoder import fold_batch_norms
+from footfall.flownet.eyes import Job, last_refresh, ready_eyes
 from footfall.flownet.floor import border_cells, floor_grid
 from footfall.flownet.flow import Flow
 from footfall.flownet.model import Model
 from footfall.flownet.projection import project
-from footfall.flownet.quantised import ready_encoder
 from footfall.flownet.views import Moment, frame_views, read_moments
 from footfall.flownet.workers import Workers
 from footfall.scene import Scene
 from footfall.scene.coverage import depth_inside, vagueness
 
+_GPU_BATCH = 8
 
-class _Frame(NamedTuple):
-    moment: Moment
+
+class _Frames(NamedTuple):
+    moments: list[Moment]
     floor: Tensor
 
 
@@ -58,17 +60,18 @@ class _Step(NamedTuple):
 class Watcher:
     """A network, ready to run on one scene.
 
-    A step's result depends on its own pictures and its two neighbours' alone, so footage can be
-    watched in any pieces.
+    Footage can be watched in any pieces with the same result: each looks back to where the eyes
+    were last refreshed, which is one step if it starts at a multiple of `REFRESH`.
     """
 
     def __init__(
         self, scene: Scene, model: Model, device: torch.device, keep_maps: bool = False
     ) -> None:
         self.network, self.device = copy.deepcopy(model.network).to(device), device
+        self.batch = _GPU_BATCH if device.type == "cuda" else 1
         fold_batch_norms(self.network)
         settings, radius = self.network.settings, self.network.radius
-        self.encode = ready_encoder(self.network.encoder, settings, device)
+        self.new_eye = ready_eyes(self.network.encoder, settings, device)
         for layer in self.network.modules():
             if isinstance(layer, torch.nn.Conv2d):  # Once, and not at every step.
                 layer.to(fast_precision(device))
@@ -88,55 +91,75 @@ class Watcher:
 
     def chunks(self, times: np.ndarray, start: int, stop: int, size: int) -> Iterator[Detections]:
         """Yield the people of the steps from `start` up to `stop`, `size` steps at a time."""
-        earlier = min(start, 1)
-        moments = read_moments(self.framings, times[start - earlier : stop + 1])
-        with closing(self._steps(moments)) as steps:
-            wanted = islice(steps, earlier, earlier + stop - start)
+        first = last_refresh(start - 1)
+        moments = read_moments(self.framings, times[first : stop + 1])
+        with closing(self._steps(moments, first, self.batch)) as steps:
+            wanted = islice(steps, start - first, stop - first)
             while chunk := list(islice(wanted, size)):
                 yield self._gather(chunk)
 
     def watch(self, moments: Iterator[Moment]) -> Generator[Detections, None, None]:
         """Yield each moment's people, once the moment after it has come."""
-        with closing(self._steps(moments)) as steps:
+        with closing(self._steps(moments, 0, 1)) as steps:
             yield from (self._gather([step]) for step in steps)
 
-    def _steps(self, moments: Iterator[Moment]) -> Generator[_Step, None, None]:
+    def _steps(
+        self, moments: Iterator[Moment], first: int, batch: int
+    ) -> Generator[_Step, None, None]:
         """Each frame is encoded once, and has a part in the pair before it and the pair after."""
-        with Workers(self.device) as workers:
-            frames = workers.map(self._describe, moments)
+        eyes = [self.new_eye(first) for _ in self.framings]
+
+        def glance(some: list[Moment]) -> tuple[list[Moment], list[Job]]:
+            return some, [eye([m.pictures[view] for m in some]) for view, eye in enumerate(eyes)]
+
+        # On a GPU one thread waits for a batch's results while the other queues the next.
+        with Workers(self.device, on_gpu=2) as workers:
+            batches = iter(lambda: list(islice(moments, batch)), [])
+            frames = workers.map(self._describe, map(glance, batches))
             if (opening := next(frames, None)) is None:
                 return
-            earlier = None
-            for first, second in workers.map(self._pair, pairwise(chain([opening], frames))):
-                yield self._decode(earlier, first)
-                earlier = second
-        yield self._decode(earlier, None if earlier else self._pair((opening, opening))[0])
+            # The first frame is paired with itself, which is all that a lone one has.
+            itself = _Frames(opening.moments[:1], opening.floor[:1])
+            found = workers.map(self._pairs, pairwise(chain([itself, opening], frames)))
+            pairs, earlier = chain.from_iterable(found), None
+            alone, _ = next(pairs)
+            for onward, back in pairs:
+                yield self._decode(earlier, onward)
+                earlier = back
+        yield self._decode(earlier, None if earlier else alone)
 
     @torch.inference_mode()
-    def _describe(self, moment: Moment) -> _Frame:
-        present = torch.tensor(moment.present[:, None], dtype=torch.float32, device=self.device)
-        features = list(map(self.encode, moment.pictures))
+    def _describe(self, glance: tuple[list[Moment], list[Job]]) -> _Frames:
+        moments, jobs = glance
+        present = np.stack([moment.present for moment in moments], 1, dtype=np.float32)
+        there = torch.from_numpy(present).to(self.device, non_blocking=True)
+        features = [job() for job in jobs]
         with mixed_precision(self.device):
-            floor = self.network.to_floor(features, self.projections, present, self.grid.shape)
-            return _Frame(moment, self.network.describe(floor))
+            floor = self.network.to_floor(features, self.projections, there, self.grid.shape)
+            return _Frames(moments, self.network.describe(floor))
 
     @torch.inference_mode()
-    def _pair(self, frames: tuple[_Frame, _Frame]) -> tuple[_Half, _Half]:
+    def _pairs(self, frames: tuple[_Frames, _Frames]) -> list[tuple[_Half, _Half]]:
+        """Pair each frame of the second batch with the one before it."""
+        previous, (later, floor) = frames
+        earlier, before = [previous.moments[-1], *later[:-1]], previous.floor[-1:]
+        before = torch.cat([before, floor[:-1]]) if len(later) > 1 else before
         with mixed_precision(self.device):
-            forward, backward = self.network(frames[0].floor, frames[1].floor, *self.masks)
-        first, second = (frame.moment for frame in frames)
-        return (
-            self._half(first, second, forward, backward),
-            self._half(second, first, backward, forward),
-        )
+            forward, backward = self.network(before, floor, *self.masks)
+        onward = self._halves(earlier, later, forward, backward)
+        return list(zip(onward, self._halves(later, earlier, backward, forward), strict=True))
 
-    def _half(self, moment: Moment, other: Moment, flow: Flow, opposite: Flow) -> _Half:
+    def _halves(
+        self, moments: list[Moment], others: list[Moment], flow: Flow, opposite: Flow
+    ) -> Iterator[_Half]:
         occupancy, moves = flow.before, flow.leaving
         if self.network.settings.flow:  # Both directions estimate the same thing (Eq. 3).
             occupancy, moves = (occupancy + opposite.after) / 2, (moves + opposite.arriving) / 2
-        seconds = other.time - moment.time
-        seconds = seconds if 0 < abs(seconds) <= self.reach and other.present.any() else np.nan
-        return _Half(moment, seconds, occupancy[0].cpu().numpy(), moves[0].cpu().numpy())
+        maps = zip(occupancy.cpu().numpy(), moves.cpu().numpy(), strict=True)
+        for moment, other, its_maps in zip(moments, others, maps, strict=True):
+            seconds = other.time - moment.time
+            trusted = 0 < abs(seconds) <= self.reach and other.present.any()
+            yield _Half(moment, seconds if trusted else np.nan, *its_maps)
 
     def _decode(self, back: _Half | None, onward: _Half | None) -> _Step:
         settings, radius, grid = self.network.settings, self.network.radius, self.grid

@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from footfall.flownet.device import fast_precision, mixed_precision
+from footfall.flownet.device import fast_precision
 from footfall.flownet.encoder import Encoder, as_tensor
-from footfall.flownet.settings import Settings
+from footfall.flownet.patches import Kernel
 
 _TOP = 255
 _QUIETEST = 0.5
@@ -20,24 +20,8 @@ _SIGNED = (2.0, 128)
 """The scale and zero point with which a byte spans -_TOP to _TOP."""
 
 
-Encode = Callable[[np.ndarray], Tensor]
-"""From one RGB picture to its features."""
-
-
-def ready_encoder(encoder: Encoder, settings: Settings, device: torch.device) -> Encode:
-    """Return the fastest form of an encoder whose batch norms are folded."""
-    on_x86 = device.type == "cpu" and torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    if on_x86 and not settings.train_encoder:
-        return QuantisedEncoder(encoder)
-    return in_floats(encoder, device)
-
-
-def in_floats(encoder: Encoder, device: torch.device) -> Encode:
-    def encode(picture: np.ndarray) -> Tensor:
-        with mixed_precision(device):
-            return encoder(as_tensor(picture[None], device))
-
-    return encode
+Windows = Callable[[np.ndarray, Kernel], np.ndarray]
+"""From a layer's new input to what its kernel sees, as `LayerInput.read` gives it."""
 
 
 class _Span(NamedTuple):
@@ -59,7 +43,7 @@ class _Conv:
     def __init__(
         self, conv: nn.Conv2d, source: _Span, result: _Span, zero: Tensor | None = None
     ) -> None:
-        """Given the byte that stands for `zero`, the caller pads the input with it."""
+        """`zero` is the byte that stands for 0, if that is not 0."""
         assert conv.bias is not None
         weight = conv.weight * source.unit / result.unit[..., None]
         # Without VNNI, pairs of products are summed in 16 bits, which full weights would overflow.
@@ -70,29 +54,49 @@ class _Conv:
         astray = (whole * step - weight) * source.usual / source.unit
         astray += 0 if zero is None else whole * step * zero
         bias = conv.bias / result.unit.flatten() - astray.sum((1, 2, 3))
-        shape = (conv.stride, conv.padding if zero is None else (0, 0), (1, 1), 1)
-        whole, step = whole.to(torch.int8).contiguous(), step.flatten()
-        packed = torch.ops.onednn.qconv_prepack(whole, step, 1.0, 0, *shape, None)
-        self._weights = (packed, step, torch.zeros(len(step), dtype=torch.int64))
-        self._rest = (bias, *shape)
+        whole, step = whole.to(torch.int8), step.flatten()
+        flattened = whole.permute(0, 2, 3, 1).reshape(len(whole), -1, 1, 1)
+        # The same sums in two forms, for windows and for a padded view, told apart by their depth.
+        # A shortcut has the second alone, which suits a stack of patches too.
+        self._forms = {}
+        for kernel, stride in ((flattened, (1, 1)), (whole, conv.stride)):
+            shape = (stride, (0, 0), (1, 1), 1)
+            packed = torch.ops.onednn.qconv_prepack(kernel.contiguous(), step, 1.0, 0, *shape, None)
+            zeros = torch.zeros(len(step), dtype=torch.int64)
+            self._forms[kernel.shape[1]] = (1.0, 0, packed, step, zeros), (bias, *shape)
 
-    def __call__(self, x: Tensor, signed: bool = False) -> Tensor:
+    def __call__(self, x: np.ndarray, signed: bool = False) -> np.ndarray:
         output = (*_SIGNED, None, "none") if signed else (1.0, 0, None, "relu")
+        weights, rest = self._forms[x.shape[3]]
         run = torch.ops.onednn.qconv_pointwise.default
-        return run(x, 1.0, 0, *self._weights, *self._rest, *output, [], "")
+        return _as_array(run(_as_tensor(x), *weights, *rest, *output, [], ""), len(x))
 
-    def add_to(self, total: Tensor, x: Tensor, signed: bool) -> Tensor:
-        adding: tuple = (*(_SIGNED if signed else (1.0, 0)), "sum", None, "relu", [], "")
+    def add_to(self, total: np.ndarray, x: np.ndarray, signed: bool) -> np.ndarray:
+        adding: tuple = (1.0, 0, None, *(_SIGNED if signed else (1.0, 0)), "sum", None, "relu")
+        weights, rest = self._forms[x.shape[3]]
         run = torch.ops.onednn.qconv2d_pointwise.binary
-        return run(x, 1.0, 0, *self._weights, total, *self._rest, 1.0, 0, None, *adding)
+        found = run(_as_tensor(x), *weights, _as_tensor(total), *rest, *adding, [], "")
+        return _as_array(found, len(x))
+
+
+def _as_tensor(values: np.ndarray) -> Tensor:
+    """Stack the patches into one tall picture."""
+    tall = np.ascontiguousarray(values).reshape(1, -1, *values.shape[2:])
+    return torch.from_numpy(tall).permute(0, 3, 1, 2)
+
+
+def _as_array(tall: Tensor, patches: int) -> np.ndarray:
+    values = tall.permute(0, 2, 3, 1).numpy()
+    return values.reshape(patches, -1, *values.shape[2:])
 
 
 class QuantisedEncoder:
+    """It works on any of a picture's patches, and asks the caller what surrounds them."""
+
     @torch.no_grad()
     def __init__(self, encoder: Encoder) -> None:
-        self._grey = encoder.mean.flatten().round().tolist()
-        pattern = as_tensor(_test_pattern()[None], encoder.mean.device) - encoder.mean
-        x = _pooled(encoder.conv1(pattern / encoder.deviation).relu())
+        self._grey = tuple(encoder.mean.flatten().round().int().tolist())
+        x = encoder.stem(as_tensor(_test_pattern()[None], encoder.mean.device))
         span, self._blocks = None, []
         for stage in (encoder.layer1, encoder.layer2):
             blocks: list[Any] = list(stage)
@@ -110,13 +114,19 @@ class QuantisedEncoder:
                 span = total
         self._unit = total.unit.to(fast_precision(total.unit.device))
 
-    def __call__(self, picture: np.ndarray) -> Tensor:
-        padded = cv2.copyMakeBorder(picture, 3, 3, 3, 3, cv2.BORDER_CONSTANT, value=self._grey)
-        x = _pooled(self._stem(as_tensor(padded[None], self._unit.device)))
+    def __call__(self, pixels: np.ndarray, windows: Windows) -> np.ndarray:
+        """Turn the RGB bytes of some patches, or of the whole view, into its features' bytes."""
+        x = self._stem(windows(pixels, Kernel(7, 2, self._grey)))
+        x = windows(x, Kernel(3, 2, pooled=True))
         for first, second, shortcut in self._blocks:
-            change = first(x)
-            x = second.add_to(shortcut(x, True) if shortcut else x, change, bool(shortcut))
-        return x.to(self._unit.dtype).mul_(self._unit)
+            change = first(windows(x, Kernel(3, 2 if shortcut else 1)))
+            total = shortcut(x, True) if shortcut else x
+            x = second.add_to(total, windows(change, Kernel(3)), bool(shortcut))
+        return x
+
+    def features(self, values: np.ndarray) -> Tensor:
+        """Turn (frames, height, width, channels) bytes into what the encoder in floats gives."""
+        return as_tensor(values, self._unit.device).to(self._unit.dtype).mul_(self._unit)
 
 
 def _test_pattern() -> np.ndarray:
@@ -131,13 +141,3 @@ def _test_pattern() -> np.ndarray:
         shape = (x, y), (length, length * rng.uniform(0.1, 1)), slant
         cv2.ellipse(picture, shape, colour, cv2.FILLED, cv2.LINE_AA)
     return picture
-
-
-def _pooled(x: Tensor) -> Tensor:
-    """Max pooling, 3 wide with stride 2. Torch's own refuses bytes with their channels last."""
-    for _ in range(2):
-        even, odd = x[:, :, ::2], x[:, :, 1::2]
-        x = torch.maximum(even, odd)
-        torch.maximum(x[:, :, 1:], odd[:, :, :-1], out=x[:, :, 1:])
-        x = x.mT
-    return x

@@ -8,8 +8,8 @@ from torch import Tensor
 
 from footfall.flownet.augment import Look, random_look
 from footfall.flownet.encoder import CHANNELS, STRIDE, Encoder
+from footfall.flownet.eyes import NewEye, ready_eyes
 from footfall.flownet.pairs import Pairs
-from footfall.flownet.quantised import Encode, ready_encoder
 from footfall.flownet.settings import Settings
 from footfall.flownet.views import Moment, View, frame_views, read_moments
 from footfall.flownet.workers import Workers
@@ -50,10 +50,10 @@ class Store:
 
     def fill(self, encoder: Encoder, progress: Progress) -> None:
         count, moments = len(self.pairs.times), read_moments(self.framings, self.pairs.times)
-        encode = ready_encoder(encoder, self.settings, self.device)
+        new_eye = ready_eyes(encoder, self.settings, self.device)
         with Workers(self.device) as workers:
             for index, (present, kept) in enumerate(
-                workers.map(partial(self._prepare, encode), moments)
+                workers.map(partial(self._prepare, new_eye), moments)
             ):
                 self.present[:, index] = present
                 for key, values in kept.items():
@@ -67,7 +67,7 @@ class Store:
 
     @torch.no_grad()
     def _prepare(
-        self, encode: Encode, moment: Moment
+        self, new_eye: NewEye, moment: Moment
     ) -> tuple[np.ndarray, dict[tuple[int, int], Tensor]]:
         kept = {}
         for camera, picture in enumerate(moment.pictures):
@@ -75,7 +75,7 @@ class Store:
                 if self.settings.train_encoder:
                     kept[camera, number] = torch.from_numpy(picture)
                     continue
-                features = encode(look(picture) if look else picture)
+                features = new_eye(0)([look(picture) if look else picture])()
                 kept[camera, number] = features[0].permute(1, 2, 0).bfloat16().contiguous().cpu()
         return moment.present, kept
 

@@ -15,22 +15,21 @@ Result = TypeVar("Result")
 class Workers:
     """At most `most` threads, which share out torch's own."""
 
-    def __init__(self, device: torch.device, most: int = 8) -> None:
+    def __init__(self, device: torch.device, most: int = 8, on_gpu: int = 1) -> None:
         # Once glibc has freed a block this large, it reuses smaller ones. Until then it hands each
         # layer's output back to the system, and the page faults cost more than the layer.
         np.empty(31 << 20, np.uint8)
         self._threads = torch.get_num_threads()
-        self._count = min(self._threads, most) if device.type == "cpu" else 1
-        share = self._threads // self._count
+        self._count = min(self._threads, most) if device.type == "cpu" else on_gpu
+        share = max(self._threads // self._count, 1)
         self._pool = ThreadPoolExecutor(self._count, "footfall", self._start, (share,))
 
     @staticmethod
     def _start(threads: int) -> None:
         torch.get_num_threads()  # A thread's first call resets its count, so it must come first.
         torch.set_num_threads(threads)
-        torch.set_flush_denormal(
-            True
-        )  # Sigmoids of empty floor are full of them, and they are slow.
+        # Sigmoids of empty floor are full of denormals, which are slow.
+        torch.set_flush_denormal(True)
 
     def __enter__(self) -> Self:
         return self

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from footfall.detections import Appearance, Detections
-from footfall.errors import FootfallError
+from footfall.errors import FootfallError, is_address
 from footfall.formats.scene_file import read_scene_file
 from footfall.jobs import require_vision
 from footfall.linking import KSP, Linker, choose_linker, make_tracks
@@ -18,7 +19,6 @@ from footfall.pipeline.watching import load_model
 from footfall.scene.clock import DEFAULT_RATE, Timeline, check_rate
 from footfall.scene.live import Live
 from footfall.scene.scene import with_sources
-from footfall.scene.stream import is_stream
 from footfall.tracks import Tracks
 
 DEFAULT_LAG = 2.0
@@ -37,8 +37,8 @@ class Update(NamedTuple):
 
 
 def is_live(scene: Path | str, sources: Mapping[str, Path | str]) -> bool:
-    tables = read_scene_file(Path(scene)).camera
-    return any("://" in str(sources[t.name]) if t.name in sources else is_stream(t) for t in tables)
+    kept = [t.source for t in read_scene_file(Path(scene)).camera if t.name not in sources]
+    return any(map(is_address, chain(sources.values(), *kept)))
 
 
 def follow(
@@ -79,7 +79,7 @@ def follow(
             for time, found in live.steps({f.feed.name: f.scaled for f in framings}, rate, fps)
         )
         rolling = Rolling(Recipe(link, loaded.reported, fill, smooth), _HINDSIGHT)
-        pause, newest = lag / _UPDATES_IN_A_LAG, None
+        pause, newest = lag / _UPDATES_IN_A_LAG, -np.inf
 
         def update(until: float) -> Update:
             frames = np.arange(round(rolling.earliest * fps), round(rolling.latest * fps) + 1.0)
@@ -92,7 +92,7 @@ def follow(
                 # A little early, as the next chance comes only with the next step.
                 if due + 1 / min(rate, fps) > rolling.settled:
                     yield update(min(due + 1 / min(rate, fps) + pause, newest))
-        if newest is not None and newest > rolling.settled:
+        if newest > rolling.settled:
             yield update(newest)
 
 

@@ -126,8 +126,10 @@ def _train_once(
     detector: str,
     seed: int,
 ) -> None:
+    own = load_scene(scene)  # The model learns from the scene's footage, not from `sources`.
+
     def fact() -> str:
-        return load_scene(scene).digest(file_digest(model), rate, detector, seed)
+        return own.digest(file_digest(model), rate, detector, seed)
 
     if not (model.exists() and journal.knows(fact())):
         train(

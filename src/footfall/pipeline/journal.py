@@ -1,6 +1,6 @@
 """Finished work on disk, from which the same command carries on after a kill.
 
-Only the network's detections are kept. Linking is repeatable and takes a hundredth of the time.
+Only the network's detections are kept. Linking is repeatable, and quick beside it.
 """
 
 import logging

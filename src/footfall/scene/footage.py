@@ -9,7 +9,7 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from footfall.errors import FileError, FootfallError, blaming
+from footfall.errors import FileError, FootfallError, blaming, is_address
 from footfall.scene.camera import Size
 from footfall.scene.video import Videos
 
@@ -37,7 +37,7 @@ def open_footage(sources: Sequence[str], folder: Path) -> Footage:
 
 
 def _expand(source: str, folder: Path) -> list[Path]:
-    if "://" in source:
+    if is_address(source):
         raise FootfallError("a source is a stream, and this needs recorded footage")
     path = folder / Path(source).expanduser()
     if path.is_file():
@@ -89,8 +89,10 @@ class Images:
     def read(self, positions: np.ndarray, size: Size) -> Iterator[np.ndarray | None]:
         for position in positions:
             image = decode_image(self.files[position])
-            scaled = None if image is None else cv2.resize(image, size, None, 0, 0, cv2.INTER_AREA)
-            yield None if scaled is None else scaled[..., ::-1]
+            if image is not None:
+                image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+                image = cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+            yield image
 
 
 def decode_image(file: Path) -> np.ndarray | None:

@@ -12,7 +12,7 @@ import numpy as np
 import shapely
 
 from footfall import __version__
-from footfall.errors import FileError, FootfallError, blaming
+from footfall.errors import FileError, FootfallError, blaming, is_address
 from footfall.formats.scene_file import SceneFile, read_scene_file
 from footfall.scene.clock import Timeline, build_timeline
 from footfall.scene.coverage import well_seen_floor
@@ -151,7 +151,7 @@ def with_sources(file: SceneFile, path: Path, sources: Mapping[str, Path | str])
     for table in file.camera:
         if table.name in sources:
             source = str(sources[table.name])
-            source = source if "://" in source else str(Path(source).expanduser().absolute())
+            source = source if is_address(source) else str(Path(source).expanduser().absolute())
             # The start and the boxes were those of the old footage.
             table = table.model_copy(update={"source": [source], "start": None, "boxes": None})
         tables.append(table)

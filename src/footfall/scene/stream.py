@@ -38,10 +38,6 @@ _LATE = 1.0
 _LEAP = 2.0
 
 
-def is_stream(table: CameraTable) -> bool:
-    return any("://" in source for source in table.source)
-
-
 @dataclass
 class _Clock:
     """What to add to a connection's timestamps: the least delay seen, which is the network's."""

@@ -1,6 +1,5 @@
 """footfall link."""
 
-import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -81,7 +80,6 @@ def link(
         Seconds after which the search gives its best answer so far.
     """
     options = dict(locals())
-    gc.disable()  # It would spend longer on Numba's imports than most files take to link.
     with compiling_notice():
         result = footfall.link(**options)
     about = f"tracks: {result.id.max(initial=0)}"

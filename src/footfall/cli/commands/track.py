@@ -16,7 +16,7 @@ from footfall.cli.app import (
     frame_span,
     named_sources,
 )
-from footfall.cli.display import progress_display
+from footfall.cli.display import compiling_notice, progress_display
 from footfall.errors import FootfallError
 from footfall.teacher import DEFAULT_DETECTOR
 
@@ -88,7 +88,7 @@ def track(
         return relay(updates, output)
     if output is None:
         raise FootfallError("give the folder for the results with --output, or -o")
-    with progress_display() as progress:
+    with progress_display() as progress, compiling_notice():
         tracks = footfall.track(
             scene,
             output,

@@ -1,0 +1,105 @@
+"""The fast ways to encode footage give what the plain way gives."""
+
+import platform
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import torch
+
+from footfall.detections import Detections
+from footfall.flownet import changes
+from footfall.flownet.changes import Changes
+from footfall.flownet.encoder import Encoder, as_tensor, fold_batch_norms
+from footfall.flownet.eyes import SparingEye
+from footfall.flownet.inference import Watcher
+from footfall.flownet.model import Model
+from footfall.flownet.quantised import QuantisedEncoder
+from footfall.scene import load_scene
+
+pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86 processor")
+CPU = torch.device("cpu")
+
+
+@pytest.fixture(scope="module")
+def encoder():
+    encoder = Encoder("resnet18")
+    encoder.load_pretrained()
+    fold_batch_norms(encoder)
+    return encoder.requires_grad_(False)
+
+
+@pytest.fixture(scope="module")
+def pictures(site):
+    feed = load_scene(site).feeds[0]
+    return [picture.copy() for picture in feed.read(feed.times[:24], feed.camera.size)]
+
+
+def watched(watcher, times, *cuts):
+    spans = zip((0, *cuts), (*cuts, len(times)), strict=True)
+    return Detections.joined([next(watcher.chunks(times, *span, len(times))) for span in spans])
+
+
+@pytest.mark.parametrize("narrow_weights", [False, True])
+def test_integers_follow_floats(encoder, pictures, monkeypatch, narrow_weights):
+    if narrow_weights:
+        monkeypatch.setattr(torch.cpu, "_is_vnni_supported", lambda: False)
+    exact = encoder(as_tensor(pictures[0][None], CPU))
+    found = SparingEye(QuantisedEncoder(encoder), 0)(pictures[:1])()
+    assert (found - exact).norm() < 0.25 * exact.norm()
+
+
+def test_all_the_patches_give_exactly_the_whole(encoder, pictures, monkeypatch):
+    quantised, other = QuantisedEncoder(encoder), 255 - pictures[1]
+    whole = SparingEye(quantised, 0)([other])()
+    monkeypatch.setattr(changes, "_MOST", np.inf)
+    monkeypatch.setattr(changes, "_NOTICED", -1)
+    assert (SparingEye(quantised, 0)([pictures[0], other])()[1] == whole).all()
+
+
+def test_a_few_patches_give_nearly_the_whole(encoder, pictures):
+    quantised = QuantisedEncoder(encoder)
+    spared = SparingEye(quantised, 0)(pictures)().float()
+    whole = SparingEye(quantised, 0)(pictures[-1:])().float()
+    assert 0 < (spared[-1] - whole).norm() < 0.3 * (spared[0] - whole).norm()
+
+
+def test_steps_side_by_side_give_what_they_give_in_turn(encoder, pictures):
+    quantised = QuantisedEncoder(encoder)
+    eye = SparingEye(quantised, 0)
+    with ThreadPoolExecutor(6) as pool:
+        found = list(pool.map(lambda job: job(), [eye([picture]) for picture in pictures]))
+    assert (torch.cat(found) == SparingEye(quantised, 0)(pictures)()).all()
+
+
+@pytest.mark.parametrize(("ground", "step"), [(5, 8), (128, 20), (230, -30)])
+def test_a_dim_figure_is_noticed_and_noise_is_not(ground, step):
+    rng, seen = np.random.default_rng(0), Changes()
+    first, second = (rng.normal(ground, 1.5, (400, 400, 3)).clip(0) for _ in range(2))
+    second[200:240, 320:336, 1] += step
+    assert seen.stale(first.astype(np.uint8), True) is None
+    rows, columns = seen.stale(second.astype(np.uint8), False)
+    figure = (rows >= 23) & (rows < 32) & (columns >= 38) & (columns < 44)
+    assert figure.sum() == 9 * 6
+    assert len(rows) == 64
+
+
+def test_slow_changes_of_light_add_up():
+    seen = Changes()
+    shown = [seen.stale(np.full((160, 160, 3), 100 + n, np.uint8), n == 0) for n in range(30)]
+    assert sum(patches is None for patches in shown) == 3
+
+
+def test_footage_gives_the_same_in_any_pieces_and_in_batches(site, model):
+    scene = load_scene(site)
+    watcher, times = Watcher(scene, Model.load(model), CPU), scene.timeline.time[:140]
+    whole = watched(watcher, times)
+    assert (watched(watcher, times, 1, 128, 139).xy == whole.xy).all()
+    watcher.batch = 8  # As on a GPU. Sums are made in another order, so faint peaks may differ.
+    batched = watched(watcher, times, 128, 139)
+    sure, also_sure = (found[found.score > 0.5] for found in (whole, batched))
+    apart = np.linalg.norm(sure.xy[:, None] - also_sure.xy, axis=2)
+    apart[sure.step[:, None] != also_sure.step] = np.inf
+    assert len(sure) > 200
+    assert np.quantile(apart.min(1), 0.97) < 0.02
+    assert np.nanmedian(np.abs(sure.ahead - also_sure.ahead[apart.argmin(1)])) < 0.02
