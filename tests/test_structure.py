@@ -21,8 +21,9 @@ from footfall.simulation.detector import report_boxes
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "src/footfall"
 LAYERS = """
-    errors progress tracks boxes spans detections solver metrics formats scene simulation layouts
-    calibrating flownet linking teacher checking pipeline report convert jobs cli __main__ __init__
+    errors progress compiling tracks boxes spans detections solver metrics formats scene
+    simulation layouts calibrating flownet linking teacher checking pipeline report convert jobs cli
+    __main__ __init__
 """.split()  # noqa: SIM905
 
 
@@ -83,6 +84,22 @@ def test_the_light_install_does_all_but_read_pixels(site, tmp_path):
         'pip install ".[cluster]"'
         in run_without(extras, "track", scene, "-o", out, "--workers=2").stderr
     )
+
+
+def test_an_install_and_a_home_that_cannot_be_written(tmp_path):
+    """Files stand where the caches' folders would go, which stops even the superuser."""
+    copy = shutil.copytree(PACKAGE, tmp_path / "footfall", ignore=shutil.ignore_patterns("__pyc*"))
+    for module in list(copy.rglob("__init__.py")):
+        module.with_name("__pycache__").touch()
+    nowhere = str(copy / "__pycache__")
+    places = {"PYTHONPATH": str(tmp_path), "HOME": nowhere, "XDG_CACHE_HOME": nowhere}
+    code = """
+import footfall.jobs.track, footfall.teacher.fusion, footfall.solver as solver
+print(solver.__file__, solver.solve([-5, -5], [1, 1], [1, 1], [0], [1], [1]).cost)
+"""
+    said = subprocess.check_output([sys.executable, "-c", code], env=places, text=True)
+    assert said.startswith(str(copy))
+    assert float(said.split()[-1]) == -7
 
 
 def test_the_wheel_holds_every_file(tmp_path):

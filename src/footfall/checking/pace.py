@@ -1,9 +1,9 @@
 """How fast people seem to walk, which gives a wrong frame rate away even in one camera."""
 
 import numpy as np
-from numba import njit
 
 from footfall.checking.witness import Witness
+from footfall.compiling import kernel
 
 USUAL_PACE = 1.4
 POSSIBLE_PACES = (0.55, 2.8)
@@ -18,7 +18,7 @@ def pace(witness: Witness) -> float:
     return float(np.quantile(speeds, 0.9)) if len(speeds) >= _LEAST_WALKS else np.nan
 
 
-@njit(cache=True)
+@kernel
 def _speeds(
     places: np.ndarray, lifelike: np.ndarray, starts: np.ndarray, times: np.ndarray
 ) -> np.ndarray:

@@ -1,8 +1,8 @@
 """Which detections could be the same person."""
 
 import numpy as np
-from numba import njit
 
+from footfall.compiling import kernel
 from footfall.detections import Detections
 
 TOP_SPEED = 3.5
@@ -34,7 +34,7 @@ def reachable(
     )
 
 
-@njit(cache=True)
+@kernel
 def _reachable(
     time: np.ndarray,
     following: np.ndarray,

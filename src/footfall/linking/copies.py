@@ -3,8 +3,8 @@
 import logging
 
 import numpy as np
-from numba import njit
 
+from footfall.compiling import kernel
 from footfall.detections import Detections
 
 logger = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ def without_copies(detections: Detections) -> Detections:
     return detections[~copy]
 
 
-@njit(cache=True)
+@kernel
 def _copies(step: np.ndarray, kind: np.ndarray, box: np.ndarray, score: np.ndarray) -> np.ndarray:
     copy = np.zeros(len(step), np.bool_)
     for i in range(len(step)):

@@ -1,8 +1,8 @@
 """Where a track may have passed from one person to another, and should be decided again."""
 
 import numpy as np
-from numba import njit
 
+from footfall.compiling import kernel
 from footfall.linking.filtering import smooth_chains
 from footfall.linking.matching import Seen
 
@@ -12,7 +12,7 @@ _AROUND = 0.4
 """Seconds either way in which a track is cut at its worst kink only."""
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def hiding(
     seen: Seen, rows: np.ndarray, way: int, box: np.ndarray, present: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -37,7 +37,7 @@ def hiding(
     return hidden, by
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def cut_doubtful(
     after: np.ndarray,
     seen: Seen,

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from footfall.compiling import kernel
 from footfall.linking.motion import Gait
 
 _FLOW_OUTLIER = 8.0
@@ -43,7 +44,7 @@ class Evidence(NamedTuple):
     prices: Prices
 
 
-@njit(cache=True)
+@kernel
 def misfit(squared: float, dimensions: int, outlier: float) -> float:
     """Student's t: half the squared Mahalanobis distance at first, then ever less."""
     return (outlier + dimensions) / 2 * math.log1p(squared / outlier)
@@ -57,7 +58,7 @@ def unseen_cost(tail: int, head: int, seen: Evidence) -> float:
     return (skipped > 0) * (seen.prices.vanishing + rate * math.log1p(skipped / 0.5))
 
 
-@njit(cache=True)
+@kernel
 def flow_costs(tail: np.ndarray, head: np.ndarray, seen: Evidence, error: float) -> np.ndarray:
     """Cost each link by how far the velocities at both of its ends, good to `error`, miss it."""
     costs = np.empty(len(tail))

@@ -9,8 +9,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from footfall.compiling import kernel
 from footfall.linking.evidence import Evidence, misfit, unseen_cost
 from footfall.linking.looks import Looks, remember_along, unlikeness
 from footfall.linking.motion import filter_along, meet, predict, stored
@@ -30,7 +30,7 @@ class _Beliefs(NamedTuple):
     flow_error: float
 
 
-@njit(cache=True)
+@kernel
 def _link_cost(i: int, j: int, seen: Evidence, beliefs: _Beliefs) -> float:
     seconds = seen.time[j] - seen.time[i]
     left = max(seen.depth[i], seen.depth[j]) < 1
@@ -49,7 +49,7 @@ def _link_cost(i: int, j: int, seen: Evidence, beliefs: _Beliefs) -> float:
     return cost + unlikeness(beliefs.looked[i], beliefs.will_look[j], beliefs.spread, kept)
 
 
-@njit(cache=True)
+@kernel
 def trade(
     before: np.ndarray,
     after: np.ndarray,

@@ -3,6 +3,7 @@
 import numpy as np
 from numba import njit
 
+from footfall.compiling import kernel
 from footfall.linking.matching import Seen
 from footfall.linking.motion import Gait, State, join, predict, update
 
@@ -22,7 +23,7 @@ def store(states: np.ndarray, row: int, state: State) -> None:
     states[row, 0], states[row, 1], states[row, 2], states[row, 3], states[row, 4] = state
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def smooth_chains(
     seen: Seen, nodes: np.ndarray, bounds: np.ndarray, repeats: np.ndarray, wander: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -14,8 +14,10 @@ from footfall.tracks import Tracks
 if TYPE_CHECKING:
     import shapely
 
-_ERROR_SECONDS = 8.0
+_ERROR_SECONDS = 2.0
 """A detection's error drifts, so that it weighs as much as the step-to-step jitter of this long."""
+_MOST_DRIFT = 0.2
+"""Metres. Smoothing for more than this cuts corners."""
 _AT_THE_EDGE = 1.0
 _OUT_OF_SIGHT = 1.5
 """Someone lost and found at the edge more than these seconds apart had left: no path is made up."""
@@ -123,7 +125,8 @@ def _drifting_error(
     )
     # For noise of deviation s on each axis, the median of this distance is 1.44 s.
     jitter = np.median(np.abs(position[middle] - between)) / 1.44
-    return float(np.clip(jitter * np.sqrt(_ERROR_SECONDS / (np.median(span) / 2)), 0.01, 0.4))
+    drift = jitter * np.sqrt(_ERROR_SECONDS / (np.median(span) / 2))
+    return float(np.clip(drift, 0.01, max(_MOST_DRIFT, jitter)))
 
 
 def within(tracks: Tracks, area: "shapely.Geometry | None") -> Tracks:

@@ -5,9 +5,9 @@ import math
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from numba import njit
 
 from footfall.boxes import feet
+from footfall.compiling import kernel
 from footfall.detections import Appearance, Detections
 from footfall.errors import FileError
 from footfall.formats.detections import DetectorOutput
@@ -99,7 +99,7 @@ def as_detections(found: DetectorOutput, steps: Steps, camera: "Camera | None") 
     )
 
 
-@njit(cache=True)
+@kernel
 def _order_keys(step: np.ndarray, xy: np.ndarray, score: np.ndarray) -> np.ndarray:
     """Sorting by one key is several times faster than by four, and it seldom leaves a tie."""
     keys = step.astype(np.float64)
@@ -123,7 +123,7 @@ def _kinds(columns: dict[str, np.ndarray], rows: np.ndarray) -> np.ndarray | Non
     return kind
 
 
-@njit(cache=True)
+@kernel
 def _depth(places: np.ndarray) -> np.ndarray:
     """Return the metres by which each point, or box's centre, is inside the extent of them all."""
     depth, boxed = np.full(len(places), np.inf), places.shape[1] == 4
@@ -137,7 +137,7 @@ def _depth(places: np.ndarray) -> np.ndarray:
     return depth
 
 
-@njit(cache=True)
+@kernel
 def _span(low: np.ndarray, high: np.ndarray) -> tuple[float, float]:
     least, most = np.inf, -np.inf
     for i in range(len(low)):

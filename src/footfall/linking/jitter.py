@@ -1,8 +1,8 @@
 """What chains of matched detections show of the detector, and of how its subjects move."""
 
 import numpy as np
-from numba import njit
 
+from footfall.compiling import kernel
 from footfall.linking.matching import CHANNELS, Seen
 
 FIRST_JITTER = np.array([0.08, 0.08, 0.08, 0.12])
@@ -18,7 +18,7 @@ _FROM_MEAN = np.sqrt(np.pi / 2)
 the median it is not zero when boxes snap to a grid."""
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def measure_chains(
     seen: Seen, nodes: np.ndarray, bounds: np.ndarray, trust: np.ndarray, placed: int
 ) -> tuple[np.ndarray, ...]:

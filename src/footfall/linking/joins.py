@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from footfall.compiling import kernel
 from footfall.linking.doubts import hiding
 from footfall.linking.filtering import gait_of, load, store
 from footfall.linking.matching import BREAK, Seen, likeness
@@ -40,7 +41,7 @@ class Tolls(NamedTuple):
     """How much dearer than a tracklet's best link another may be, and still be offered."""
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _ends(
     seen: Seen, nodes: np.ndarray, outer: np.ndarray, inner: np.ndarray, channels: int
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -70,7 +71,7 @@ def _ends(
     return ends, looks
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def joins(
     seen: Seen,
     nodes: np.ndarray,
@@ -183,7 +184,7 @@ def _roughly(state: State, seconds: float, gait: Gait, ragged: float) -> tuple[f
     return position, state.position_variance + growth + ragged * gait.jitter**2
 
 
-@njit(cache=True)
+@kernel
 def doubled(values: np.ndarray) -> np.ndarray:
     more = np.empty(2 * len(values), values.dtype)
     for place, value in enumerate(values):
@@ -191,7 +192,7 @@ def doubled(values: np.ndarray) -> np.ndarray:
     return more
 
 
-@njit(cache=True)
+@kernel
 def usual_step(seen: Seen, channels: int) -> np.ndarray:
     """Return, for each kind, the product of the variances of a usual step on the first channels."""
     product = np.ones(len(seen.gait))

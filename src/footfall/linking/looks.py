@@ -8,8 +8,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from footfall.compiling import kernel
 from footfall.detections import Appearance, Detections
 from footfall.linking.chains import Paths
 
@@ -65,7 +65,7 @@ def _pooled(appearance: Appearance, score: np.ndarray) -> tuple[np.ndarray, np.n
     return pooled.astype(float), total[:, 0].astype(float)
 
 
-@njit(cache=True)
+@kernel
 def remember_along(
     before: np.ndarray, time: np.ndarray, looks: Looks, memory: float, backwards: bool
 ) -> np.ndarray:
@@ -86,7 +86,7 @@ def remember_along(
     return beliefs
 
 
-@njit(cache=True)
+@kernel
 def unlikeness(past: np.ndarray, future: np.ndarray, spread: np.ndarray, kept: float) -> float:
     """Return the log odds that two beliefs are of two people rather than of one."""
     total, ratio = 0.0, 1.0

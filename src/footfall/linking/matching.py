@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from footfall.compiling import kernel
 
 CHANNELS = 4
 """Across, down (or away, on the floor), log height and log aspect. Points use the first two."""
@@ -34,7 +35,7 @@ class Seen(NamedTuple):
     """The usual seconds from one step to the next."""
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def mutual_matches(
     seen: Seen, quality: np.ndarray, gate: float, nobody: float
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -90,7 +91,7 @@ def mutual_matches(
     return after, sureness
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def likeness(one: np.ndarray, other: np.ndarray, unlike: float) -> float:
     """Looks can mislead, so they count for only so much. Zeros are no looks at all."""
     product = 0.0

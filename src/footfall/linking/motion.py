@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from footfall.compiling import kernel
 from footfall.detections import Detections
 
 
@@ -46,7 +47,7 @@ def noise(detections: Detections, gait: Gait) -> np.ndarray:
     return variance * np.clip(detections.vagueness / np.median(detections.vagueness), 0.2, 10)
 
 
-@njit(cache=True)
+@kernel
 def first_seen(position: complex, variance: float, gait: Gait) -> State:
     return State(position, 0j, variance, 0.0, gait.speed**2)
 
@@ -59,7 +60,7 @@ def _faded(x: float) -> float:
     return -math.expm1(-x)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def predict(state: State, seconds: float, gait: Gait) -> State:
     position, velocity, pp, pv, vv = state
     tau, spread = gait.persistence, gait.speed**2
@@ -75,7 +76,7 @@ def predict(state: State, seconds: float, gait: Gait) -> State:
     )
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def update(state: State, position: complex, variance: float) -> State:
     guess, velocity, pp, pv, vv = state
     total = pp + variance
@@ -86,13 +87,13 @@ def update(state: State, position: complex, variance: float) -> State:
     )
 
 
-@njit(cache=True)
+@kernel
 def stored(states: np.ndarray, row: int) -> State:
     position, velocity, pp, pv, vv = states[row]
     return State(position, velocity, pp.real, pv.real, vv.real)
 
 
-@njit(cache=True)
+@kernel
 def filter_along(
     before: np.ndarray,
     time: np.ndarray,
@@ -114,7 +115,7 @@ def filter_along(
     return states
 
 
-@njit(cache=True)
+@kernel
 def meet(past: State, future: State, gait: Gait) -> tuple[complex, complex, float, float]:
     """Join what the past and the backward filter say of one moment.
 
@@ -125,7 +126,7 @@ def meet(past: State, future: State, gait: Gait) -> tuple[complex, complex, floa
     return position, velocity, distance, math.log(2 * math.pi * spread) - haste / 2
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def join(past: State, future: State, gait: Gait) -> tuple[complex, complex, float, float, float]:
     """As `meet`, on one axis or two, with the rest in two parts: the variance of the surprise, and
     the squared Mahalanobis distance of the common velocity from standing still.
@@ -149,7 +150,7 @@ def join(past: State, future: State, gait: Gait) -> tuple[complex, complex, floa
     return position + pv * pace, prior * pace, distance, spread, haste
 
 
-@njit(cache=True)
+@kernel
 def smooth_along(
     before: np.ndarray,
     after: np.ndarray,

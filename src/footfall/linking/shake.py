@@ -1,8 +1,8 @@
 """The camera's own motion, from how the boxes move together."""
 
 import numpy as np
-from numba import njit
 
+from footfall.compiling import kernel
 from footfall.linking.matching import Seen
 
 _VOTERS, _OPTIONS = 10, 4
@@ -18,7 +18,7 @@ _CHANCE = 0.15
 """The agreement between two halves of a crowd that is put down to chance."""
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def voted_moves(seen: Seen, rank: np.ndarray) -> np.ndarray:
     """Return each step's rough move to the next, in pixels, before anyone has been matched.
 
@@ -75,7 +75,7 @@ def voted_moves(seen: Seen, rank: np.ndarray) -> np.ndarray:
     return moves
 
 
-@njit(cache=True)
+@kernel
 def _voters(rank: np.ndarray, start: int, stop: int) -> np.ndarray:
     """Return the best rows of a step, by insertion: a general sort takes seconds to compile."""
     best = np.empty(min(stop - start, _VOTERS), np.int64)
@@ -90,7 +90,7 @@ def _voters(rank: np.ndarray, start: int, stop: int) -> np.ndarray:
     return best
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _support(pairs: np.ndarray, count: int, voter: np.ndarray, x: float, y: float) -> float:
     total, best = 0.0, 0.0
     for k in range(count):
@@ -101,7 +101,7 @@ def _support(pairs: np.ndarray, count: int, voter: np.ndarray, x: float, y: floa
     return total + best
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def camera_moves(seen: Seen, nodes: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     """Return each step's move to the next, given chains of detections laid end to end.
 
@@ -149,7 +149,7 @@ def camera_moves(seen: Seen, nodes: np.ndarray, bounds: np.ndarray) -> np.ndarra
     return moves
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _agreed(common: np.ndarray, one: np.ndarray, other: np.ndarray, period: float) -> np.ndarray:
     whole, ones = np.array([0, len(common)]), np.ones(len(common))
     believed, gain, habit = np.zeros(len(common)), ones, np.exp(-period / _HABIT)
@@ -166,7 +166,7 @@ def _agreed(common: np.ndarray, one: np.ndarray, other: np.ndarray, period: floa
     return believed + gain * common
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _mean(sums: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """A step that has next to no weight borrows from those around it."""
     whole = np.array([0, len(sums)])
@@ -175,7 +175,7 @@ def _mean(sums: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return (sums + 0.01 * borrowed) / (weights + 0.01 * around + 1e-300)
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _blur(values: np.ndarray, kept: float, bounds: np.ndarray) -> np.ndarray:
     """Sum each run of values with weights that fade by `kept` a place, both ways."""
     result = np.empty(len(values))
@@ -190,7 +190,7 @@ def _blur(values: np.ndarray, kept: float, bounds: np.ndarray) -> np.ndarray:
     return result
 
 
-@njit(cache=True)
+@kernel
 def moved_by(seen: Seen, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the channels with the camera's `moves` taken out, and its shift at each step."""
     value, shift = seen.value.copy(), np.zeros(moves.shape)

@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from footfall.compiling import kernel
 from footfall.detections import Detections
 from footfall.linking.chains import end_to_end
 from footfall.linking.jitter import FIRST_JITTER, FIRST_SPEED, measure_chains
@@ -100,7 +100,7 @@ def steadied_along(survey: Survey, nodes: np.ndarray, bounds: np.ndarray) -> See
     return raw._replace(value=moved_by(raw, camera_moves(raw, nodes, bounds))[0])
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _calibrate(
     seen: Seen,
     rank: np.ndarray,

@@ -11,6 +11,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
 
+from footfall.compiling import kernel
 from footfall.detections import Detections
 from footfall.errors import FootfallError
 from footfall.linking.joins import doubled
@@ -97,7 +98,7 @@ class Overlap:
         return Pairs(*_overlaps(first, rows, seen.kind, box, detections.xy, limits, penalties))
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _overlaps(
     first: np.ndarray,
     rows: np.ndarray,

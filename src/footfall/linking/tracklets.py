@@ -6,8 +6,8 @@ from time import monotonic
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from footfall.compiling import kernel
 from footfall.detections import Detections
 from footfall.errors import FootfallError, SolverError
 from footfall.linking.chains import BoundedPaths, Paths, follow
@@ -159,7 +159,7 @@ class Tracklets:
         return replace(self.search, time_limit=max(deadline - monotonic(), 0))
 
 
-@njit(cache=True)
+@kernel
 def _tracklets(
     after: np.ndarray, used: np.ndarray, worth: np.ndarray, paid: np.ndarray, least: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -179,7 +179,7 @@ def _tracklets(
     return nodes[: bounds[count]], bounds[: count + 1], values[:count]
 
 
-@njit(cache=True)
+@kernel
 def _ends(
     seen: Seen,
     nodes: np.ndarray,
@@ -200,7 +200,7 @@ def _ends(
     return ends[0], ends[1], costs[0], costs[1]
 
 
-@njit(cache=True)
+@kernel
 def _keep(
     after: np.ndarray,
     used: np.ndarray,

@@ -1,8 +1,8 @@
 """What a score is worth, whatever its scale: only the order of the scores is used."""
 
 import numpy as np
-from numba import njit
 
+from footfall.compiling import kernel
 from footfall.linking.matching import Seen
 
 _MOST_BINS, _LEAST_IN_A_BIN = 24, 30
@@ -14,7 +14,7 @@ def ranks(score: np.ndarray, kind: np.ndarray) -> np.ndarray:
     return _ranks(np.argsort(score), score.astype(float), kind)
 
 
-@njit(cache=True)
+@kernel
 def _ranks(order: np.ndarray, score: np.ndarray, kind: np.ndarray) -> np.ndarray:
     rank = np.zeros(len(order))
     for way in (1, -1):
@@ -29,7 +29,7 @@ def _ranks(order: np.ndarray, score: np.ndarray, kind: np.ndarray) -> np.ndarray
     return rank
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def by_rank(seen: Seen, rank: np.ndarray, off: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return how often detections of each one's kind and rank flicker, and how much they jitter.
 
@@ -75,7 +75,7 @@ def by_rank(seen: Seen, rank: np.ndarray, off: np.ndarray) -> tuple[np.ndarray, 
     return flicker, unsteady
 
 
-@njit(cache=True)
+@kernel
 def _falling(values: np.ndarray, weights: np.ndarray) -> None:
     """Isotonic regression in place, by pooling adjacent violators."""
     means, sizes, ends = (
@@ -96,7 +96,7 @@ def _falling(values: np.ndarray, weights: np.ndarray) -> None:
         values[ends[pool] : ends[pool + 1]] = means[pool]
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def misfit_to_perspective(box: np.ndarray, seen: Seen, trust: np.ndarray) -> np.ndarray:
     """Return how oddly sized each box is for where it stands, from 0 to 1.
 

@@ -5,8 +5,8 @@ from one flow into the other gives a flow, so each can be judged by the full obj
 """
 
 import numpy as np
-from numba import njit
 
+from footfall.compiling import kernel
 from footfall.solver.objective import Coupling, measure, pull
 from footfall.solver.oracle import Network
 from footfall.solver.search import HUB
@@ -15,7 +15,7 @@ from footfall.solver.solution import Flow
 _LEAST_GAIN = 1e-12
 
 
-@njit(cache=True)
+@kernel
 def _root(parent: np.ndarray, side: int) -> int:
     while parent[side] != side:
         parent[side] = parent[parent[side]]
@@ -23,12 +23,12 @@ def _root(parent: np.ndarray, side: int) -> int:
     return side
 
 
-@njit(cache=True)
+@kernel
 def _join(parent: np.ndarray, one: int, other: int) -> None:
     parent[_root(parent, one)] = _root(parent, other)
 
 
-@njit(cache=True)
+@kernel
 def cross(best: Flow, other: Flow, network: Network, coupling: Coupling, fixed: bool) -> bool:
     """Move the pieces of `other` that lower the cost into `best`; say whether there were any.
 
@@ -78,7 +78,7 @@ def cross(best: Flow, other: Flow, network: Network, coupling: Coupling, fixed: 
     return improved
 
 
-@njit(cache=True)
+@kernel
 def _linear_changes(
     best: Flow, other: Flow, network: Network, parent: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -101,7 +101,7 @@ def _linear_changes(
     return change, paths
 
 
-@njit(cache=True)
+@kernel
 def _flip(
     row: int, following: np.ndarray, z: np.ndarray, gradient: np.ndarray, coupling: Coupling
 ) -> float:

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from footfall.compiling import kernel
 from footfall.solver.oracle import Network
 from footfall.solver.search import HUB
 from footfall.solver.solution import Flow
@@ -23,7 +23,7 @@ class Coupling(NamedTuple):
     """What a pair costs when both are taken."""
 
 
-@njit(cache=True)
+@kernel
 def couple(one: np.ndarray, other: np.ndarray, weight: np.ndarray, cost: np.ndarray) -> Coupling:
     """Add up the entries of Q. Its diagonal moves into `cost`, since z z = z."""
     counts = np.zeros(len(cost) + 1, np.int64)
@@ -56,7 +56,7 @@ def couple(one: np.ndarray, other: np.ndarray, weight: np.ndarray, cost: np.ndar
     return Coupling(variable, row, first, column[:filled], total[:filled])
 
 
-@njit(cache=True)
+@kernel
 def pull(coupling: Coupling, z: np.ndarray) -> np.ndarray:
     """Return the gradient of z'Qz."""
     result = np.zeros(len(z))
@@ -66,7 +66,7 @@ def pull(coupling: Coupling, z: np.ndarray) -> np.ndarray:
     return result
 
 
-@njit(cache=True)
+@kernel
 def measure(flow: Flow, network: Network, coupling: Coupling) -> tuple[float, np.ndarray]:
     """Return a flow's linear cost, and its value on each row of the coupling."""
     count, total, z = len(flow.link), 0.0, np.zeros(len(coupling.variable))
@@ -83,7 +83,7 @@ def measure(flow: Flow, network: Network, coupling: Coupling) -> tuple[float, np
     return total, z
 
 
-@njit(cache=True)
+@kernel
 def full_cost(flow: Flow, network: Network, coupling: Coupling) -> float:
     total, z = measure(flow, network, coupling)
     for row, slope in enumerate(pull(coupling, z)):
@@ -91,7 +91,7 @@ def full_cost(flow: Flow, network: Network, coupling: Coupling) -> float:
     return total
 
 
-@njit(cache=True)
+@kernel
 def thinned(coupling: Coupling, z: np.ndarray, cost: np.ndarray, order: np.ndarray) -> np.ndarray:
     """Drop, in `order`, each variable that does not pay for itself, as if no flow bound them."""
     z, gradient = z.copy(), pull(coupling, z)

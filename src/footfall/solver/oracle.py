@@ -3,8 +3,8 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
+from footfall.compiling import kernel
 from footfall.solver.search import FREE, HUB, Arcs, Side
 from footfall.solver.solution import Flow
 from footfall.solver.sparse import Sparse, cheapest_links
@@ -69,7 +69,7 @@ def best_flow(network: Network, tracks: int | None = None) -> Flow:
     return Oracle(network, np.empty(0, np.int64), tracks)(network.cost[:0])
 
 
-@njit(cache=True)
+@kernel
 def _loosen(rows: np.ndarray, arcs: Arcs, node: np.ndarray, leaving: Side, arriving: Side) -> None:
     """Make the duals of the `rows` feasible again, and free those whose match is not tight."""
     for i in rows:
@@ -90,7 +90,7 @@ def _loosen(rows: np.ndarray, arcs: Arcs, node: np.ndarray, leaving: Side, arriv
                 arriving.match[j] = FREE
 
 
-@njit(cache=True)
+@kernel
 def _links_taken(
     first: np.ndarray, head: np.ndarray, cost: np.ndarray, leaving: np.ndarray
 ) -> np.ndarray:

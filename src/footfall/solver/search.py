@@ -13,6 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
+from footfall.compiling import kernel
+
 FREE, HUB = -1, -2
 ONE_MORE, ONE_FEWER = -3, -4
 """Roots that stand for a search from every track at once, to change their number."""
@@ -82,7 +84,7 @@ def _pop(keys: np.ndarray, items: np.ndarray, slots: np.ndarray, size: int) -> N
     keys[_at(slot)], items[_at(slot)], slots[_at(item)] = key, item, slot
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def augment(
     roots: np.ndarray, arcs: Arcs, node: np.ndarray, near: Side, far: Side, never: Any
 ) -> Any:
@@ -197,7 +199,7 @@ def augment(
     return best
 
 
-@njit(cache=True)
+@kernel
 def free_sides(match: np.ndarray) -> np.ndarray:
     """Return the unmatched sides in pseudo-random levels, in order within each.
 
@@ -225,7 +227,7 @@ def free_sides(match: np.ndarray) -> np.ndarray:
     return ordered
 
 
-@njit(cache=True)
+@kernel
 def trace_paths(entries: np.ndarray, leaving: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the nodes of all paths end to end, and where each path starts and the last ends."""
     nodes, bounds = np.empty(len(leaving), np.int64), np.zeros(len(entries) + 1, np.int64)

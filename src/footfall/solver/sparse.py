@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
+from footfall.compiling import kernel
 from footfall.errors import SolverError
 from footfall.solver.checks import as_numbers, common_type, indices, least_cost, packed, spread
 from footfall.solver.problem import Problem
@@ -118,7 +118,7 @@ def _by_tail(
     return Arcs(first, head, cost, none, none, False)
 
 
-@njit(cache=True)
+@kernel
 def _survey(tail: np.ndarray, head: np.ndarray, count: int) -> tuple[bool, bool, bool]:
     """Say whether the tails are sorted, all links go to a higher node, and all are in range."""
     disorder, backwards, highest = False, False, np.uint32(0)
@@ -130,7 +130,7 @@ def _survey(tail: np.ndarray, head: np.ndarray, count: int) -> tuple[bool, bool,
     return not disorder, not backwards, len(tail) == 0 or bool(highest < count)
 
 
-@njit(cache=True)
+@kernel
 def _starts_of_runs(tail: np.ndarray, count: int) -> np.ndarray:
     first, link = np.empty(count + 1, np.int64), 0
     for node in range(count + 1):
@@ -142,7 +142,7 @@ def _starts_of_runs(tail: np.ndarray, count: int) -> np.ndarray:
     return first
 
 
-@njit(cache=True)
+@kernel
 def _counting_sort(
     tail: np.ndarray, head: np.ndarray, cost: np.ndarray, count: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -157,7 +157,7 @@ def _counting_sort(
     return first, heads, costs
 
 
-@njit(cache=True)
+@kernel
 def _node_on_cycle(first: np.ndarray, head: np.ndarray, cost: np.ndarray) -> int:
     """Search depth first along the allowed links; return -1 if none leads back onto the stack."""
     count = len(first) - 1
@@ -181,7 +181,7 @@ def _node_on_cycle(first: np.ndarray, head: np.ndarray, cost: np.ndarray) -> int
     return -1
 
 
-@njit(cache=True)
+@kernel
 def cheapest_links(
     first: np.ndarray, heads: np.ndarray, cost: np.ndarray, tail: np.ndarray, head: np.ndarray
 ) -> np.ndarray:

@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from footfall.compiling import kernel
 from footfall.teacher.belief import (
     Belief,
     Clues,
     confirm,
     could_show,
     error_of,
-    kernel,
+    lean_kernel,
     store,
     stored,
 )
@@ -54,7 +55,7 @@ def watched_cell(watch: Watch, x: float, y: float) -> tuple[int, int]:
     return int(min(max(row, 0), rows - 1)), int(min(max(column, 0), columns - 1))
 
 
-@kernel
+@lean_kernel
 def _exposure(clues: Clues, first: int, stop: int, own: int, belief: Belief) -> float:
     """Return the share of a person that one view's boxes of nearer people leave in sight."""
     x, y, h, share, gaze = belief.x, belief.y, belief.h, 1.0, clues.gaze
@@ -76,7 +77,7 @@ def _exposure(clues: Clues, first: int, stop: int, own: int, belief: Belief) -> 
     return share
 
 
-@kernel
+@lean_kernel
 def _grow(
     clues: Clues,
     starts: np.ndarray,
@@ -119,7 +120,7 @@ def _grow(
     return belief, odds
 
 
-@njit(cache=True, error_model="numpy", nogil=True)
+@kernel(error_model="numpy", nogil=True)
 def associate(clues: Clues, starts: np.ndarray, present: np.ndarray, watch: Watch) -> People:
     """Explain each step's boxes by people, the surest first.
 

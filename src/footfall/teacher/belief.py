@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from footfall.compiling import kernel
 from footfall.teacher.sightings import FEET, HEAD, SIDE, STATURE, WIDTH, Sightings
 
 # Kernels that allocate nothing skip reference counts, which would cost more than their sums.
-kernel = njit(cache=True, error_model="numpy", fastmath={"contract", "arcp"}, _nrt=False)
+lean_kernel = kernel(error_model="numpy", fastmath={"contract", "arcp"}, _nrt=False)
 _CROWDING = 0.08
 """People a square metre. The denser the crowd, the less it proves that two views coincide."""
 _ANYWHERE = 30.0
@@ -81,7 +82,7 @@ def error_of(planes: np.ndarray, box: int, kind: int, x: float, y: float, h: flo
     return p[box, kind, 0] * x + p[box, kind, 1] * y + p[box, kind, 2] * h + p[box, kind, 3]
 
 
-@kernel
+@lean_kernel
 def observe(
     belief: Belief, planes: np.ndarray, variance: np.ndarray, box: int
 ) -> tuple[Belief, float, float]:
@@ -113,7 +114,7 @@ def observe(
     return belief, density, peak
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _weigh_alone(
     planes: np.ndarray, variance: np.ndarray, anchor: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -134,7 +135,7 @@ def _weigh_alone(
     return chance, alone, misshapen
 
 
-@kernel
+@lean_kernel
 def could_show(clues: Clues, box: int, belief: Belief) -> bool:
     """Rule out, cheaply, a box that is far to one side of the person, or far above or below."""
     for kind in (SIDE, FEET):
@@ -146,7 +147,7 @@ def could_show(clues: Clues, box: int, belief: Belief) -> bool:
     return True
 
 
-@kernel
+@lean_kernel
 def confirm(clues: Clues, box: int, belief: Belief) -> tuple[Belief, float]:
     """Return the belief after a box, and the log odds that it shows this person and not another."""
     after, density, _ = observe(belief, clues.planes, clues.variance, box)
