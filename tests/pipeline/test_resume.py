@@ -1,5 +1,6 @@
 """Kills, a full disk, changed inputs and a cluster all give the tracks of one plain run."""
 
+import json
 import os
 import resource
 import signal
@@ -148,3 +149,27 @@ def test_a_damaged_stretch_is_skipped_and_named(copied_site, model, tmp_path, ca
         tmp_path / "tracks.csv", video.parents[1] / "truth.csv", scene=copied_site
     )
     assert scores.mota > 80
+
+
+def test_a_scheduler_with_no_workers_that_then_dies(site, model, tmp_path):
+    options = ["--host=127.0.0.1", "--port=0", "--dashboard-address=127.0.0.1:0", "--no-dashboard"]
+    card = tmp_path / "scheduler.json"
+    serve = [sys.executable, "-m", "dask", "scheduler", *options, f"--scheduler-file={card}"]
+    with subprocess.Popen(serve, stderr=subprocess.DEVNULL) as scheduler:
+        try:
+            while scheduler.poll() is None and not (
+                card.exists() and card.read_text().endswith("}")
+            ):
+                time.sleep(0.1)
+            address = json.loads(card.read_text())["address"]
+            command = ["-m", "footfall", "track", site, "-o", tmp_path / "out", "--model", model]
+            run = subprocess.Popen(
+                [sys.executable, *command, "--scheduler", address],
+                stderr=subprocess.PIPE,
+                text=True,
+            )
+            assert "no workers yet" in run.stderr.readline()
+        finally:
+            scheduler.kill()
+    said = run.communicate(timeout=90)[1]
+    assert said == "footfall: lost the scheduler; the same command carries on\n"

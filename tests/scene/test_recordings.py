@@ -1,16 +1,21 @@
 """Video and pictures as people record them."""
 
 from fractions import Fraction
+from pathlib import Path
 
 import av
 import cv2
 import numpy as np
 import pytest
+from av.video.reformatter import ColorRange, VideoReformatter
 from boxed import edited
 from PIL import Image
+from scipy.ndimage import center_of_mass
 
 import footfall
+from footfall.formats.video import write_video
 from footfall.scene import load_scene
+from footfall.scene.camera import resizing
 from footfall.scene.footage import open_footage
 
 
@@ -109,3 +114,42 @@ def test_late_frame_numbers_and_a_national_grid_change_nothing(copied_site, mode
     apart = np.linalg.norm(far.xy[:, None] - shift - near.xy, axis=2)
     apart[far.frame[:, None] - late != near.frame] = np.inf
     assert np.quantile(apart.min(1), 0.95) < 0.08
+
+
+@pytest.mark.parametrize("name", ["09:00:00.mp4", "concat:a.mp4", "100%d.mp4"])
+def test_a_name_is_never_taken_for_a_protocol_or_a_pattern(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    write_video(Path(name), [corner()] * 3, (66, 50), 25)
+    assert_shows(Path(), name, corner())
+
+
+@pytest.mark.parametrize("full", [False, True])
+@pytest.mark.parametrize(
+    ("codec", "pixels"), [("libx265", "yuv420p10le"), ("libvpx-vp9", "yuv420p")]
+)
+def test_the_range_of_levels_is_the_one_that_the_file_states(tmp_path, codec, pixels, full):
+    stated = ColorRange.JPEG if full else ColorRange.MPEG
+    with av.open(tmp_path / "a.mkv", "w") as container:
+        stream = container.add_stream(codec, 25, width=66, height=50, pix_fmt=pixels)
+        stream.codec_context.color_range = stated
+        frame = av.VideoFrame.from_ndarray(corner(), "rgb24")
+        frame = VideoReformatter().reformat(frame, format=pixels, dst_color_range=stated)
+        container.mux([*stream.encode(frame), *stream.encode()])
+    assert_shows(tmp_path, "a.mkv", corner())
+
+
+@pytest.mark.parametrize("scale", [0.4, 1.5])
+@pytest.mark.parametrize("name", ["1.png", "a.mkv"])
+def test_scaling_keeps_pictures_and_cameras_in_step(tmp_path, name, scale):
+    rows, columns = np.indices((80, 120))
+    spot = 250 * np.exp(-((columns - 90.3) ** 2 + (rows - 20.7) ** 2) / 72)
+    picture = spot.round().astype(np.uint8)[..., None].repeat(3, 2)
+    cv2.imwrite(str(tmp_path / "1.png"), picture)
+    record(tmp_path / "a.mkv", picture, codec="ffv1", pixels="bgr0")
+    size = round(120 * scale), round(80 * scale)
+    (found,) = open_footage([name], tmp_path).read(np.array([0]), size)
+    expected = resizing((120, 80), size) @ (90.3, 20.7, 1)
+    np.testing.assert_allclose(center_of_mass(found[..., 1])[::-1], expected[:2], atol=0.1)
+    rows, columns = np.indices(found.shape[:2])
+    apart = np.hypot(columns - expected[0], rows - expected[1]) / scale
+    assert np.abs(found[..., 1] - 250 * np.exp(-(apart**2) / 72)).max() < (4 if scale > 1 else 8)

@@ -1,12 +1,14 @@
 """What the encoder is shown of each camera."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import shapely
+import torch
 
 from footfall.flownet.encoder import STRIDE
 from footfall.flownet.settings import Settings
@@ -112,6 +114,8 @@ class Moment(NamedTuple):
 
 
 def read_moments(framings: Sequence[Framing], times: np.ndarray) -> Iterator[Moment]:
-    readers = (framing.feed.read(times, framing.scaled) for framing in framings)
-    for time, *found in zip(times, *readers, strict=True):
-        yield Moment.of(time, framings, found)
+    readers = [framing.feed.read(times, framing.scaled) for framing in framings]
+    # One thread could not decode many cameras as fast as several cores run the network.
+    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+        for time in times:
+            yield Moment.of(time, framings, list(pool.map(next, readers)))

@@ -27,7 +27,7 @@ def write_video(
     rate, tick, stamps = _clock(timing)
     options = {"preset": "veryfast", "threads": "1"} | {k: str(v) for k, v in encoding.items()}
     # The index goes first, so that a browser can start before it has the whole file.
-    with av.open(str(path), "w", container_options={"movflags": "+faststart"}) as container:
+    with av.open(path.absolute(), "w", container_options={"movflags": "+faststart"}) as container:
         stream = container.add_stream("libx264", rate, options)
         codec = stream.codec_context
         codec.width, codec.height = size

@@ -3,16 +3,21 @@
 import logging
 from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import lru_cache
 
 import dask.config
 from distributed import Client, Future, KilledWorker
+from distributed.utils import silence_logging_cmgr
 
 from footfall.detections import Detections
 from footfall.errors import FileError, FootfallError
 from footfall.pipeline.watching import Order, Watching
 
+logger = logging.getLogger(__name__)
+_RETRIES = 2
+"""Dask repeats the task of a dead worker by itself, but not one that raised, as on a lost mount."""
 _AHEAD = 4
 """Chunks handed out for each worker thread. Results wait on the workers until their turn."""
 _CONNECT_SECONDS = 20
@@ -23,19 +28,25 @@ def watch_on_cluster(
     watching: Watching, first: int, scheduler: str | None, workers: int | None
 ) -> Iterator[Detections]:
     """Yield the chunks from `first` on, in order. Dask does a lost worker's chunks again."""
-    with _connected(scheduler, workers) as client:
-        client.forward_logging("footfall", logging.WARNING)
+    with silence_logging_cmgr(logging.CRITICAL), _connected(scheduler, workers) as client:
         waiting, running = deque(range(first, watching.count)), deque[Future]()
         try:
+            client.forward_logging("footfall", logging.WARNING)
+            if not client.nthreads():
+                logger.warning("The scheduler has no workers yet; waiting for one")
             while waiting or running:
                 room = _AHEAD * max(sum(client.nthreads().values()), 1)
                 while waiting and len(running) < room:
                     number = waiting.popleft()
                     task = _watch, watching.order, watching.digest, number
-                    running.append(client.submit(*task, priority=-number, pure=False))
+                    running.append(
+                        client.submit(*task, priority=-number, pure=False, retries=_RETRIES)
+                    )
                 yield running.popleft().result()
         except KilledWorker:
             raise FootfallError("workers keep dying on one chunk; is their memory short?") from None
+        except (CancelledError, OSError) as error:
+            raise FootfallError("lost the scheduler; the same command carries on") from error
 
 
 @contextmanager

@@ -90,7 +90,9 @@ class Images:
         for position in positions:
             image = decode_image(self.files[position])
             if image is not None:
-                image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+                # When it enlarges, INTER_AREA is close to the nearest pixel.
+                way = cv2.INTER_AREA if size[0] < image.shape[1] else cv2.INTER_LINEAR
+                image = cv2.resize(image, size, interpolation=way)
                 image = cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
             yield image
 

@@ -41,7 +41,7 @@ class _Video:
     def __init__(self, path: Path) -> None:
         self.path = path
         with blaming(path, av.FFmpegError, cause="not a readable video"):
-            with av.open(str(path)) as container:
+            with _opened(path) as container:
                 if not container.streams.video:
                     raise FileError(path, "has no video in it")
                 stream = container.streams.video[0]
@@ -54,7 +54,7 @@ class _Video:
                     for packet in _packets(container)
                     if packet.size and not packet.is_discard
                 ]
-            with av.open(str(path)) as container:
+            with _opened(path) as container:
                 first = next(filter(None, decoded(_packets(container))), None)
         if first is None:
             raise FileError(path, "has no frame that can be decoded")
@@ -73,7 +73,7 @@ class _Video:
 
     def read(self, positions: np.ndarray, size: Size) -> Iterator[np.ndarray | None]:
         scaler = VideoReformatter()
-        with blaming(self.path, av.FFmpegError), av.open(str(self.path)) as container:
+        with blaming(self.path, av.FFmpegError), _opened(self.path) as container:
             frames = self._numbered(container)
             reached, frame = -1, None
             for position in positions:
@@ -101,6 +101,11 @@ class _Video:
                 yield count, frame
             elif frame and frame.pts is not None:
                 yield int(np.searchsorted(self.stamps, frame.pts)), frame
+
+
+def _opened(path: Path) -> InputContainer:
+    # FFmpeg would take what comes before a colon, as in 09:00.mp4, for a protocol.
+    return av.open(path.absolute())
 
 
 def _packets(container: InputContainer) -> Iterator[av.Packet]:
