@@ -4,12 +4,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from footfall.compiling import kernel
 from footfall.linking.motion import Gait
 
-_FLOW_OUTLIER = 8.0
+_FLOW_OUTLIER = 8
+"""As `misfit` takes it; even, so that its power is whole."""
 
 
 class Prices(NamedTuple):
@@ -50,27 +50,33 @@ def misfit(squared: float, dimensions: int, outlier: float) -> float:
     return (outlier + dimensions) / 2 * math.log1p(squared / outlier)
 
 
-@njit(inline="always")
-def unseen_cost(tail: int, head: int, seen: Evidence) -> float:
-    """Going unseen is dear, and staying unseen less so: an occlusion lasts, and an exit longer."""
-    skipped = seen.time[head] - seen.following[tail]
-    rate = seen.prices.staying_hidden * (0.3 + 0.35 * (seen.depth[tail] + seen.depth[head]))
-    return (skipped > 0) * (seen.prices.vanishing + rate * math.log1p(skipped / 0.5))
-
-
 @kernel
+def unseen_cost(skipped: float, depths: float, prices: Prices) -> float:
+    """Going unseen is dear, and staying unseen less so: an occlusion lasts, and an exit longer.
+
+    `skipped` is in seconds, and `depths` is the sum of those at both ends.
+    """
+    if skipped <= 0:
+        return 0.0
+    rate = prices.staying_hidden * (0.3 + 0.35 * depths)
+    return prices.vanishing + rate * math.log(1 + skipped / 0.5)
+
+
+@kernel(error_model="numpy")
 def flow_costs(tail: np.ndarray, head: np.ndarray, seen: Evidence, error: float) -> np.ndarray:
     """Cost each link by how far the velocities at both of its ends, good to `error`, miss it."""
+    time, following, position, variance, ahead, behind, _, _, depth, gait, prices = seen
     costs = np.empty(len(tail))
     for link in range(len(tail)):
         i, j = tail[link], head[link]
-        seconds, moved = seen.time[j] - seen.time[i], seen.position[j] - seen.position[i]
-        costs[link] = unseen_cost(i, j, seen)
-        for velocity in (seen.ahead[i], seen.behind[j]):
+        seconds, moved = time[j] - time[i], position[j] - position[i]
+        spreads = misfits = 1.0  # Multiplied, to take one logarithm for both ends.
+        for velocity in (ahead[i], behind[j]):
             known = not math.isnan(velocity.real)
-            doubt = seconds * (error if known else seen.gait.speed)
-            spread = seen.variance[i] + seen.variance[j] + doubt**2
+            spread = variance[i] + variance[j] + (seconds * (error if known else gait.speed)) ** 2
             astray = moved - seconds * velocity if known else moved
-            squared = (astray.real**2 + astray.imag**2) / spread
-            costs[link] += (math.log(2 * math.pi * spread) + misfit(squared, 2, _FLOW_OUTLIER)) / 2
+            spreads *= 2 * math.pi * spread
+            misfits *= 1 + (astray.real**2 + astray.imag**2) / (spread * _FLOW_OUTLIER)
+        costs[link] = math.log(spreads * misfits ** (_FLOW_OUTLIER // 2 + 1)) / 2
+        costs[link] += unseen_cost(time[j] - following[i], depth[i] + depth[j], prices)
     return costs

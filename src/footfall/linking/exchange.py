@@ -38,7 +38,9 @@ def _link_cost(i: int, j: int, seen: Evidence, beliefs: _Beliefs) -> float:
         return np.inf
     guess = predict(stored(beliefs.past, i), seconds, seen.gait)
     _, _, distance, cost = meet(guess, stored(beliefs.future, j), seen.gait)
-    cost += misfit(distance, 4, seen.prices.outlier) + unseen_cost(i, j, seen)
+    cost += misfit(distance, 4, seen.prices.outlier)
+    skipped = seen.time[j] - seen.following[i]
+    cost += unseen_cost(skipped, seen.depth[i] + seen.depth[j], seen.prices)
     if seen.time[j] == seen.following[i]:
         moved = seen.position[j] - seen.position[i]
         for velocity in (seen.ahead[i], seen.behind[j]):

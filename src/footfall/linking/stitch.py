@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from footfall.compiling import kernel
 from footfall.detections import Detections
 from footfall.linking.candidates import reachable
 from footfall.linking.chains import Paths, follow, log_odds, neighbours
@@ -136,9 +137,8 @@ class Stitch:
         before, after = neighbours(paths, len(detections))
         used, step = np.sort(np.concatenate(paths)), detections.step.astype(np.int32)
         is_used = np.isin(np.arange(len(step)), used)
-        both_used = is_used[tail] & is_used[head]
-        tail, head = tail[both_used], head[both_used]
-        direct = step[head] == step[tail] + 1
+        nowhere = np.zeros(len(step), bool)
+        direct = _useful(tail, head, step, is_used, nowhere, nowhere, is_used)
         stretches = self._sure_stretches(seen, paths, after, tail[direct], head[direct])
         looks = learn_looks(detections, stretches, self.look_rate)
         flow_error = _usual_flow_error(seen, after)
@@ -149,7 +149,7 @@ class Stitch:
                 # A link over a gap can only be right where one of its tracks has a gap too.
                 leaves = (after < 0) | (step[after] > step + 1)
                 arrives = (before < 0) | leaves[before]
-                useful = direct | leaves[tail] | arrives[head]
+                useful = _useful(tail, head, step, is_used, leaves, arrives, changed)
                 ends = used[_is_lost(seen, after)[used]]
                 starts = np.union1d(used[before[used] < 0], after[ends][after[ends] >= 0])
                 candidates = [
@@ -175,6 +175,26 @@ class Stitch:
         doubtful[tail[close & (after[tail] != head)]] = True
         cuts = (np.flatnonzero(doubtful[path[:-1]]) + 1 for path in paths)
         return [part for path, at in zip(paths, cuts, strict=True) for part in np.split(path, at)]
+
+
+@kernel
+def _useful(
+    tail: np.ndarray,
+    head: np.ndarray,
+    step: np.ndarray,
+    used: np.ndarray,
+    leaves: np.ndarray,
+    arrives: np.ndarray,
+    changed: np.ndarray,
+) -> np.ndarray:
+    """List the links between used detections that are worth a look; most are not."""
+    found, count = np.empty(len(tail), np.int64), 0
+    for link in range(len(tail)):
+        i, j = tail[link], head[link]
+        plausible = (step[j] == step[i] + 1) | leaves[i] | arrives[j]
+        found[count] = link
+        count += used[i] & used[j] & plausible & (changed[i] | changed[j])
+    return found[:count]
 
 
 def _into_its_stretch(times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
