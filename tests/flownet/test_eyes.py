@@ -76,6 +76,7 @@ def test_steps_side_by_side_give_what_they_give_in_turn(encoder, pictures):
 def test_a_dim_figure_is_noticed_and_noise_is_not(ground, step):
     rng, seen = np.random.default_rng(0), Changes()
     first, second = (rng.normal(ground, 1.5, (400, 400, 3)).clip(0) for _ in range(2))
+    first[:80] = second[:80] = 255 - 255 * (ground > 100)
     second[200:240, 320:336, 1] += step
     assert seen.stale(first.astype(np.uint8), True) is None
     rows, columns = seen.stale(second.astype(np.uint8), False)
@@ -84,9 +85,18 @@ def test_a_dim_figure_is_noticed_and_noise_is_not(ground, step):
     assert len(rows) == 64
 
 
+def test_a_faint_figure_is_noticed_in_fog():
+    seen, fog = Changes(), np.full((400, 400, 3), 140, np.uint8)
+    fog[:200] = 150
+    seen.stale(fog, True)
+    fog[320:360, 320:336] -= 5
+    assert (42, 41) in zip(*seen.stale(fog, False), strict=True)
+
+
 def test_slow_changes_of_light_add_up():
-    seen = Changes()
-    shown = [seen.stale(np.full((160, 160, 3), 100 + n, np.uint8), n == 0) for n in range(30)]
+    seen, picture = Changes(), np.full((160, 160, 3), 100, np.uint8)
+    picture[:40] = 0
+    shown = [seen.stale(picture + n, n == 0) for n in range(30)]
     assert sum(patches is None for patches in shown) == 3
 
 

@@ -11,6 +11,8 @@ _SAMPLES = 2
 _LEVELS = np.round(100 * np.log1p(np.arange(256) / 64)).astype(np.uint8)
 _NOTICED = 6
 """Of these levels: 4 of 255 in black and 12 in mid grey, so that dim figures count too."""
+_OF_THE_CONTRAST = 0.3
+"""In fog or glare less is noticed too: this share of the spread of the picture's levels."""
 _REACH = 4
 """Samples around a patch within which a change alters its feature."""
 _FEWEST = 32
@@ -32,13 +34,14 @@ class Changes:
         )
         levels = cv2.LUT(small, _LEVELS)
         if not afresh:
+            least = min(_NOTICED, int(_OF_THE_CONTRAST * cv2.meanStdDev(levels)[1].mean()))
             change = cv2.absdiff(levels, self._known)
             around = np.ones(np.multiply((1, 3), _SAMPLES + 2 * _REACH), np.uint8)
             nearby = cv2.dilate(change.reshape(len(change), -1), around, None, (3 * _REACH, _REACH))
             nearby = nearby[::_SAMPLES, :: 3 * _SAMPLES].ravel()
-            count = _rounded_up(int(np.count_nonzero(nearby > _NOTICED)))
+            count = _rounded_up(int(np.count_nonzero(nearby > least)))
             if count <= _MOST * len(nearby):
-                np.copyto(self._known, levels, where=change > _NOTICED)
+                np.copyto(self._known, levels, where=change > least)
                 return np.divmod(np.sort(np.argsort(255 - nearby, kind="stable")[:count]), columns)
         self._known = levels
         return None
