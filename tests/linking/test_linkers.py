@@ -9,6 +9,7 @@ from footfall.linking import KSP, LINKERS, MuSSP, Stitch, make_tracks
 from footfall.linking.motion import Gait, filter_along, meet, predict, smooth_along, stored
 from footfall.scene.clock import Timeline
 from footfall.scene.grid import Grid
+from footfall.simulation.crowd import walk
 
 FPS = 8
 TIMES = np.arange(81) / FPS
@@ -111,6 +112,17 @@ def test_a_flicker_is_a_person_at_the_border_but_not_in_the_middle():
     brief = walking((4, 0, 0), (4.3, 0.3, 0))
     assert len(Stitch()(seen(brief, inside=0.1)[0])) == 1
     assert len(Stitch()(seen(brief, inside=5.0)[0])) == 0
+
+
+def test_smoothing_helps_at_two_frames_a_second():
+    rng = np.random.default_rng(0)
+    person = walk((8, 8), 1, 240, 2, rng)
+    times, xy = np.arange(240) / 2, person.xy + rng.normal(0, 0.06, (240, 2))
+    unknown = np.full((240, 2), np.nan)
+    detections = Detections(times, person.frame, xy, np.ones(240), unknown, unknown, np.ones(240))
+    paths = np.split(np.arange(240), np.flatnonzero(np.diff(person.id)) + 1)
+    tracks = make_tracks(detections, Timeline(times, np.arange(240.0)), lambda _: paths)
+    assert np.abs(tracks.xy - person.xy).mean() < 0.85 * np.abs(xy - person.xy).mean()
 
 
 def test_smoothing_removes_jitter_and_keeps_the_speed():
