@@ -10,7 +10,8 @@ import tempfile
 import time
 from pathlib import Path
 
-CLONE = Path(__file__).parents[1]
+# Older pips refuse a file address with no host.
+CLONE = Path(__file__).parents[1].as_uri().replace("file://", "git+file://localhost")
 
 
 def run(label, folder, *words, status=0):
@@ -31,7 +32,7 @@ def environment(folder):
 
 def from_a_wheel(folder):
     pip, footfall = environment(folder)
-    run("build a wheel", folder, pip, "wheel", "--no-deps", f"git+{CLONE.as_uri()}")
+    run("build a wheel", folder, pip, "wheel", "--no-deps", CLONE)
     (wheel,) = folder.glob("*.whl")
     run("light install", folder, pip, "install", wheel)
     run("`--help`", folder, footfall, "--help")
@@ -47,7 +48,7 @@ def from_a_wheel(folder):
 
 def from_git(folder):
     pip, footfall = environment(folder)
-    run("install from git", folder, pip, "install", f"footfall[vision] @ git+{CLONE.as_uri()}")
+    run("install from git", folder, pip, "install", f"footfall[vision] @ {CLONE}")
     run("`demo`, from git", folder, footfall, "demo", "-o", "demo")
 
 
