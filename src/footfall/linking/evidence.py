@@ -43,6 +43,9 @@ class Evidence(NamedTuple):
     gait: Gait
     prices: Prices
 
+    def of(self, rows: np.ndarray) -> "Evidence":
+        return self._make([*(column[rows] for column in self[:-2]), *self[-2:]])
+
 
 @kernel
 def misfit(squared: float, dimensions: int, outlier: float) -> float:
@@ -62,11 +65,18 @@ def unseen_cost(skipped: float, depths: float, prices: Prices) -> float:
     return prices.vanishing + rate * math.log(1 + skipped / 0.5)
 
 
-@kernel(error_model="numpy")
 def flow_costs(tail: np.ndarray, head: np.ndarray, seen: Evidence, error: float) -> np.ndarray:
     """Cost each link by how far the velocities at both of its ends, good to `error`, miss it."""
+    costs = np.empty(len(tail))  # By NumPy, for its huge pages.
+    _flow_costs(tail, head, seen, error, costs)
+    return costs
+
+
+@kernel(error_model="numpy")
+def _flow_costs(
+    tail: np.ndarray, head: np.ndarray, seen: Evidence, error: float, costs: np.ndarray
+) -> None:
     time, following, position, variance, ahead, behind, _, _, depth, gait, prices = seen
-    costs = np.empty(len(tail))
     for link in range(len(tail)):
         i, j = tail[link], head[link]
         seconds, moved = time[j] - time[i], position[j] - position[i]
@@ -79,4 +89,3 @@ def flow_costs(tail: np.ndarray, head: np.ndarray, seen: Evidence, error: float)
             misfits *= 1 + (astray.real**2 + astray.imag**2) / (spread * _FLOW_OUTLIER)
         costs[link] = math.log(spreads * misfits ** (_FLOW_OUTLIER // 2 + 1)) / 2
         costs[link] += unseen_cost(time[j] - following[i], depth[i] + depth[j], prices)
-    return costs

@@ -30,7 +30,7 @@ class _Beliefs(NamedTuple):
     flow_error: float
 
 
-@kernel
+@kernel(error_model="numpy", _nrt=False)  # Counting references would cost more than the sums.
 def _link_cost(i: int, j: int, seen: Evidence, beliefs: _Beliefs) -> float:
     seconds = seen.time[j] - seen.time[i]
     left = max(seen.depth[i], seen.depth[j]) < 1
@@ -51,7 +51,6 @@ def _link_cost(i: int, j: int, seen: Evidence, beliefs: _Beliefs) -> float:
     return cost + unlikeness(beliefs.looked[i], beliefs.will_look[j], beliefs.spread, kept)
 
 
-@kernel
 def trade(
     before: np.ndarray,
     after: np.ndarray,
@@ -67,21 +66,52 @@ def trade(
     The trade for a candidate i -> j also joins p, which came before j, to s, which came after i.
     A head of -1 cuts a track.
     """
-    time = seen.time
+    # Only the candidates' tracks are filtered, so that a late round costs what is left to do.
+    track = _first_of_track(before)
+    involved, disturbed = np.zeros((2, len(track)), bool)
+    involved[track[tail]] = involved[track[head[head >= 0]]] = True
+    rows = np.flatnonzero(involved[track])
+    outward, inward = np.append(rows, -1), np.full(len(track) + 1, -1)
+    inward[rows] = np.arange(len(rows))
+    earlier, later = inward[before[rows]], inward[after[rows]]
+    their_looks = Looks(looks.traits[rows], looks.weight[rows], looks.spread)
+    seen = seen.of(rows)
     beliefs = _Beliefs(
-        filter_along(before, time, seen.position, seen.variance, seen.gait, False),
-        filter_along(after, time, seen.position, seen.variance, seen.gait, True),
-        remember_along(before, time, looks, memory, False),
-        remember_along(after, time, looks, memory, True),
+        filter_along(earlier, seen.time, seen.position, seen.variance, seen.gait, False),
+        filter_along(later, seen.time, seen.position, seen.variance, seen.gait, True),
+        remember_along(earlier, seen.time, their_looks, memory, False),
+        remember_along(later, seen.time, their_looks, memory, True),
         looks.spread,
         memory,
         flow_error,
     )
-    leaving, track = np.empty(len(time)), np.arange(len(time))
+    disturbed[rows] = _trade(earlier, later, inward[tail], inward[head], seen, beliefs)
+    before[rows], after[rows] = outward[earlier], outward[later]
+    return disturbed
+
+
+@kernel
+def _first_of_track(before: np.ndarray) -> np.ndarray:
+    first = np.arange(len(before))
+    for i, earlier in enumerate(before):
+        if earlier >= 0:
+            first[i] = first[earlier]
+    return first
+
+
+@kernel
+def _trade(
+    before: np.ndarray,
+    after: np.ndarray,
+    tail: np.ndarray,
+    head: np.ndarray,
+    seen: Evidence,
+    beliefs: _Beliefs,
+) -> np.ndarray:
+    time = seen.time
+    leaving, track = np.empty(len(time)), _first_of_track(before)
     for i in range(len(time)):
         leaving[i] = seen.exit[i] if after[i] < 0 else _link_cost(i, after[i], seen, beliefs)
-        if before[i] >= 0:
-            track[i] = track[before[i]]
     gains, rejoins = np.zeros(len(tail)), np.zeros(len(tail), np.bool_)
     for link, (i, j) in enumerate(zip(tail, head)):  # noqa: B905
         if j >= 0 and track[i] == track[j]:

@@ -57,21 +57,38 @@ def learn_looks(detections: Detections, stretches: Paths, rate: float) -> Looks:
 
 def _pooled(appearance: Appearance, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Average the views that see each person, after taking out each camera's own tint."""
-    weights = (appearance.clarity * score[:, None])[..., None]
-    total, tint = weights.sum(1), np.zeros(appearance.vectors.shape[1:], np.float32)
-    for _ in range(4):
-        pooled = (weights * (appearance.vectors - tint)).sum(1) / (total + 1e-6)
-        tint = (weights * (appearance.vectors - pooled[:, None])).sum(0) / (weights.sum(0) + 1)
-    return pooled.astype(float), total[:, 0].astype(float)
+    weights = appearance.clarity * score[:, None]
+    total = weights.sum(1)
+    shares = weights / (total[:, None] + 1e-6)
+    plain = np.einsum("nv,nvf->nf", shares, appearance.vectors)
+    # Tints and averages are linear in each other, so the rounds need only these few sums.
+    astray = np.einsum("nv,nvf->vf", weights, appearance.vectors) - weights.T @ plain
+    together, tint = weights.T @ shares, np.zeros(astray.shape)
+    for _ in range(3):
+        tint = (astray + together @ tint) / (weights.sum(0)[:, None] + 1)
+    return plain - shares @ tint, total.astype(float)
 
 
-@kernel
 def remember_along(
     before: np.ndarray, time: np.ndarray, looks: Looks, memory: float, backwards: bool
 ) -> np.ndarray:
     """Return the mean and variance of each trait, given each detection and those before it."""
+    # NumPy gives large arrays huge pages. Numba does not, and pays in page faults.
+    beliefs = np.empty((len(time), len(looks.spread), 2))
+    _remember(before, time, looks, memory, backwards, beliefs)
+    return beliefs
+
+
+@kernel(error_model="numpy")
+def _remember(
+    before: np.ndarray,
+    time: np.ndarray,
+    looks: Looks,
+    memory: float,
+    backwards: bool,
+    beliefs: np.ndarray,
+) -> None:
     traits, weight, spread = looks
-    beliefs = np.empty((len(time), len(spread), 2))
     for count in range(len(time)):
         i = len(time) - 1 - count if backwards else count
         kept = math.exp(-abs(time[i] - time[before[i]]) / memory) if before[i] >= 0 else 0.0
@@ -83,10 +100,9 @@ def remember_along(
             gain = variance * weight[i] / (variance * weight[i] + 1)
             beliefs[i, trait, 0] = mean + gain * (traits[i, trait] - mean)
             beliefs[i, trait, 1] = variance * (1 - gain)
-    return beliefs
 
 
-@kernel
+@kernel(error_model="numpy", fastmath=True, _nrt=False)
 def unlikeness(past: np.ndarray, future: np.ndarray, spread: np.ndarray, kept: float) -> float:
     """Return the log odds that two beliefs are of two people rather than of one."""
     total, ratio = 0.0, 1.0
