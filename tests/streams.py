@@ -88,8 +88,11 @@ def as_camera_would(feed, times, path, fps):
 
 
 def joined(updates, start, fps, first=0, observed=False):
-    """Return the updates' positions, at the frames of a replay that began at `start`."""
-    shift = first + round((np.median([u.start.timestamp() for u in updates]) - start) * fps - 0.25)
+    """Return the updates' positions, at the frames of a replay that began at `start`.
+
+    A reader's frame 0 is a keyframe, one of which is sent each second and comes a little late.
+    """
+    shift = first + round(fps) * int(np.median([u.start.timestamp() for u in updates]) - start)
     frame, identity, xy, seen = (
         np.concatenate([getattr(update.tracks, name) for update in updates])
         for name in ("frame", "id", "xy", "observed")
