@@ -44,7 +44,9 @@ class Evidence(NamedTuple):
     prices: Prices
 
     def of(self, rows: np.ndarray) -> "Evidence":
-        return self._make([*(column[rows] for column in self[:-2]), *self[-2:]])
+        columns = self._asdict().items()
+        taken: dict = {k: v[rows] for k, v in columns if isinstance(v, np.ndarray)}
+        return self._replace(**taken)
 
 
 @kernel
