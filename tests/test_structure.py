@@ -21,7 +21,7 @@ from footfall.simulation.detector import report_boxes
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "src/footfall"
 LAYERS = """
-    errors progress compiling tracks boxes spans detections solver metrics formats scene
+    errors progress compiling memory tracks boxes spans detections solver metrics formats scene
     simulation layouts calibrating flownet linking teacher checking pipeline report convert jobs cli
     __main__ __init__
 """.split()  # noqa: SIM905

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Self, TypeVar
 
-import numpy as np
 import torch
+
+from footfall.memory import reuse_freed_memory
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -16,9 +17,7 @@ class Workers:
     """At most `most` threads, which share out torch's own."""
 
     def __init__(self, device: torch.device, most: int = 8, on_gpu: int = 1) -> None:
-        # Once glibc has freed a block this large, it reuses smaller ones. Until then it hands each
-        # layer's output back to the system, and the page faults cost more than the layer.
-        np.empty(31 << 20, np.uint8)
+        reuse_freed_memory()
         self._threads = torch.get_num_threads()
         self._count = min(self._threads, most) if device.type == "cpu" else on_gpu
         share = max(self._threads // self._count, 1)

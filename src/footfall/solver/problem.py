@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from footfall.errors import SolverError
+from footfall.memory import reuse_freed_memory
 from footfall.solver.checks import INTEGER_INFINITY, whole_number
 from footfall.solver.search import (
     HUB,
@@ -22,6 +23,9 @@ from footfall.solver.solution import Certificate, Solution
 
 _WORTH_SEARCHING = 12
 """Paths to add or remove, one search each, above which it pays to look for their price first."""
+
+
+reuse_freed_memory()
 
 
 class Problem(ABC):

@@ -147,11 +147,11 @@ def augment(
                     found[_at(listed)], lengths[_at(listed)] = j, length
                     listed += length < min(best, distance[_at(j)])
             else:
-                for arc in range(first[_at(i)], first[_at(i + 1)]):
-                    j = head[_at(arc)]
-                    length = base + cost[_at(arc)] - far_dual[_at(j)]
-                    found[_at(listed)], lengths[_at(listed)] = j, length
-                    listed += length < min(best, distance[_at(j)])
+                for arc in range(_at(first[_at(i)]), _at(first[_at(i + 1)])):
+                    to = np.uint32(head[arc])
+                    length = base + cost[arc] - far_dual[to]
+                    found[_at(listed)], lengths[_at(listed)] = to, length
+                    listed += length < min(best, distance[to])
             for place in range(listed):
                 j, length = found[_at(place)], lengths[_at(place)]
                 if length >= min(best, distance[_at(j)]):
