@@ -82,7 +82,7 @@ class _Conv:
 def _as_tensor(values: np.ndarray) -> Tensor:
     """Stack the patches into one tall picture."""
     tall = np.ascontiguousarray(values).reshape(1, -1, *values.shape[2:])
-    return torch.from_numpy(tall).permute(0, 3, 1, 2)
+    return as_tensor(tall, torch.device("cpu"))
 
 
 def _as_array(tall: Tensor, patches: int) -> np.ndarray:

@@ -85,7 +85,7 @@ def trade(
         memory,
         flow_error,
     )
-    disturbed[rows] = _trade(earlier, later, inward[tail], inward[head], seen, beliefs)
+    disturbed[rows] = _trade(earlier, later, track[rows], inward[tail], inward[head], seen, beliefs)
     before[rows], after[rows] = outward[earlier], outward[later]
     return disturbed
 
@@ -103,13 +103,14 @@ def _first_of_track(before: np.ndarray) -> np.ndarray:
 def _trade(
     before: np.ndarray,
     after: np.ndarray,
+    track: np.ndarray,
     tail: np.ndarray,
     head: np.ndarray,
     seen: Evidence,
     beliefs: _Beliefs,
 ) -> np.ndarray:
     time = seen.time
-    leaving, track = np.empty(len(time)), _first_of_track(before)
+    leaving = np.empty(len(time))
     for i in range(len(time)):
         leaving[i] = seen.exit[i] if after[i] < 0 else _link_cost(i, after[i], seen, beliefs)
     gains, rejoins = np.zeros(len(tail)), np.zeros(len(tail), np.bool_)
