@@ -1,7 +1,9 @@
-PYTHON ?= python3
+# The tests need the Python of .python-version. The demo runs on that or any later one.
+PYTHON ?= $(shell command -v python$(shell cat .python-version) || echo python3)
+LATEST ?= python3.15
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint latest
 
 demo: .venv/vision
 	$(BIN)/footfall demo -o demo
@@ -9,10 +11,17 @@ demo: .venv/vision
 test: .venv/dev
 	$(BIN)/pytest
 
-lint: .venv/dev
+lint: .venv/dev node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	npm run --silent lint
+
+# A quick run of the product and its extras on the latest Python, which users have.
+latest:
+	$(LATEST) -m venv .venv-latest
+	.venv-latest/bin/pip install --quiet ".[vision,cluster]"
+	.venv-latest/bin/python .ci/smoke.py
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
@@ -25,4 +34,8 @@ $(BIN)/pip:
 .venv/dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable ".[vision,cluster,dev]"
 	$(BIN)/pip install --quiet --no-deps "trackeval>=1.3"
+	touch $@
+
+node_modules: package.json
+	npm install --silent --no-package-lock
 	touch $@

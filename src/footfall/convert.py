@@ -57,7 +57,7 @@ def to_polars(tracks: Tracks, *, start: datetime | None = None) -> pl.DataFrame:
     return table.with_columns(clock=elapsed + (start.astimezone(UTC) if start.tzinfo else start))
 
 
-def to_pandas(tracks: Tracks) -> "pd.DataFrame":
+def to_pandas(tracks: Tracks) -> pd.DataFrame:
     """Return the columns of `to_polars`."""
     import pandas as pd
 
@@ -73,7 +73,7 @@ def _columns(tracks: Tracks) -> dict[str, np.ndarray]:
     return own | {f"input_{n}" if n in own else n: v for n, v in tracks.columns.items()}
 
 
-def to_pedpy(tracks: Tracks, *, fps: float | None = None) -> "pedpy.TrajectoryData":
+def to_pedpy(tracks: Tracks, *, fps: float | None = None) -> pedpy.TrajectoryData:
     """Resample to `fps`, by default the tracks' own mean rate. Frame n is at n / fps seconds."""
     import pandas as pd
     import pedpy
@@ -136,7 +136,7 @@ def _boxes(feed: Feed, floor: np.ndarray) -> np.ndarray:
 
 def to_supervision(
     tracks: Tracks, *, scene: Path | str | None = None, camera: str | None = None
-) -> "dict[int, sv.Detections]":
+) -> dict[int, sv.Detections]:
     """Return each frame's `Detections`, which are empty for a frame with nobody.
 
     Tracks on the floor need a `scene` and the name of a `camera`, whose pictures count from 1.
@@ -155,7 +155,7 @@ def to_supervision(
     if classes.dtype.kind not in "iu":
         data["class_name"], classes = classes, np.unique(classes, return_inverse=True)[1]
 
-    def detections(rows: slice) -> "sv.Detections":
+    def detections(rows: slice) -> sv.Detections:
         return sv.Detections(
             xyxy[rows],
             confidence=tracks.score[rows],
@@ -179,7 +179,7 @@ def _feed_named(scene: Scene, name: str | None) -> Feed:
 
 
 def from_supervision(
-    frames: "Iterable[sv.Detections] | Mapping[int, sv.Detections]",
+    frames: Iterable[sv.Detections] | Mapping[int, sv.Detections],
 ) -> dict[str, Any]:
     """Return columns for `footfall.link`. Frames count from 1, unless a mapping numbers them."""
     import supervision as sv

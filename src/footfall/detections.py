@@ -21,7 +21,7 @@ _MOST_MAP_VALUES = 1_000_000_000
 class FloorMaps:
     """The dense output of the flow network, for linkers that work on the grid."""
 
-    grid: "Grid"
+    grid: Grid
     occupancy: np.ndarray
     """(steps, rows, columns): the probability that a person is in each cell."""
     flow: np.ndarray
@@ -33,7 +33,7 @@ class FloorMaps:
         return replace(self, occupancy=self.occupancy[steps], flow=self.flow[steps])
 
     @staticmethod
-    def joined(parts: Sequence["FloorMaps"]) -> "FloorMaps":
+    def joined(parts: Sequence[FloorMaps]) -> FloorMaps:
         if sum(part.flow.size + 16 * part.occupancy.size for part in parts) > _MOST_MAP_VALUES:
             raise FootfallError(
                 "the ksp linkers hold a map of the floor for each step, and this floor is too "
@@ -75,13 +75,13 @@ class Detections:
     maps: FloorMaps | None = field(default=None, kw_only=True)
     box: np.ndarray | None = field(default=None, kw_only=True)
     """(n, 4): left, top, width and height in pixels."""
-    camera: "Camera | None" = field(default=None, kw_only=True)
+    camera: Camera | None = field(default=None, kw_only=True)
     """What puts the boxes on the floor."""
     kind: np.ndarray | None = field(default=None, kw_only=True)
     """Whole numbers. Detections of different kinds never share a track."""
     columns: dict[str, np.ndarray] = field(default_factory=dict, kw_only=True)
     """The input's other columns, which the tracks carry."""
-    survey: "Survey | None" = field(default=None, kw_only=True)
+    survey: Survey | None = field(default=None, kw_only=True)
     """What has been estimated of an unknown detector. With it, `score` may be on any scale."""
 
     def __len__(self) -> int:
@@ -116,7 +116,7 @@ class Detections:
         )
 
     @staticmethod
-    def joined(parts: Sequence["Detections"]) -> "Detections":
+    def joined(parts: Sequence[Detections]) -> Detections:
         """Put stretches of one scene's steps end to end."""
         first, starts = parts[0], np.cumsum([0] + [len(part.times) for part in parts[:-1]])
         looks, maps = [part.appearance for part in parts], [p.maps for p in parts if p.maps]

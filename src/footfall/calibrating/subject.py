@@ -30,7 +30,7 @@ class Subject:
     size: Size
 
     @classmethod
-    def open(cls, scene: Path, name: str | None) -> "Subject":
+    def open(cls, scene: Path, name: str | None) -> Subject:
         """With no `name`, take the first camera that has no calibration, or the only one."""
         tables = read_scene_file(scene).camera
         wanted = [t for t in tables if (not t.calibration if name is None else t.name == name)]

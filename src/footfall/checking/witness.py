@@ -51,17 +51,17 @@ class Witness:
     def looks_at(self, times: np.ndarray) -> np.ndarray:
         return pictures_at(self.boxes.times, times)
 
-    def support(self, looks: np.ndarray, other: "Witness", theirs: np.ndarray) -> np.ndarray:
+    def support(self, looks: np.ndarray, other: Witness, theirs: np.ndarray) -> np.ndarray:
         """Return, for each pair of looks, the log odds by which the other confirms these people."""
         return self._compare(looks, other, theirs)[0]
 
-    def partners(self, other: "Witness") -> np.ndarray:
+    def partners(self, other: Witness) -> np.ndarray:
         """Return, for each of `places`, the other's row that confirms it at that time, or -1."""
         looks = np.arange(len(self.boxes.times))
         return self._compare(looks, other, other.looks_at(self.boxes.times))[1]
 
     def _compare(
-        self, looks: np.ndarray, other: "Witness", theirs: np.ndarray
+        self, looks: np.ndarray, other: Witness, theirs: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         found = np.full(len(looks), np.nan), np.full(len(self.places), -1)
         _compare(*self._sighted, looks, *other._sighted, theirs, *found)

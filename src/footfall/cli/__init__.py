@@ -15,7 +15,7 @@ from footfall.errors import FootfallError
 def main() -> None:
     # Torch and Numba load many lasting objects, and searching them for cycles is time lost.
     gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     handler = logging.StreamHandler(_Stderr())
     logger = logging.getLogger("footfall")
     logger.handlers, logger.level = [handler], logging.INFO
@@ -25,6 +25,12 @@ def main() -> None:
         app()
     except FootfallError as error:
         sys.exit(f"footfall: {error}")
+
+
+def _skip_last_collection() -> None:
+    # Torch's optimisers load triton, which lists every object that it is left with as a leak.
+    if "triton" not in sys.modules:
+        gc.freeze()
 
 
 class _Stderr:

@@ -66,7 +66,7 @@ def compiling_notice() -> Iterator[None]:
         yield
 
 
-def score_table(scores: "Scores") -> str:
+def score_table(scores: Scores) -> str:
     rates = {"MODA": scores.moda, "Precision": scores.precision, "Recall": scores.recall}
     rates |= {"MOTA": scores.mota, "IDF1": scores.idf1, "IDP": scores.idp, "IDR": scores.idr}
     rates |= {"HOTA": scores.hota, "DetA": scores.deta, "AssA": scores.assa}

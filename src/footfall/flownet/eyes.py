@@ -68,7 +68,7 @@ class SparingEye:
             self._encode, picture, step in (self._first, last_refresh(step)), self._turns
         )
 
-    def _encode(self, picture: np.ndarray, afresh: bool, turns: "_Turns") -> np.ndarray:
+    def _encode(self, picture: np.ndarray, afresh: bool, turns: _Turns) -> np.ndarray:
         layers = count()
 
         def windows(values: np.ndarray, kernel: Kernel, whole: bool = False) -> np.ndarray:

@@ -98,14 +98,12 @@ class Watcher:
             while chunk := list(islice(wanted, size)):
                 yield self._gather(chunk)
 
-    def watch(self, moments: Iterator[Moment]) -> Generator[Detections, None, None]:
+    def watch(self, moments: Iterator[Moment]) -> Generator[Detections]:
         """Yield each moment's people, once the moment after it has come."""
         with closing(self._steps(moments, 0, 1)) as steps:
             yield from (self._gather([step]) for step in steps)
 
-    def _steps(
-        self, moments: Iterator[Moment], first: int, batch: int
-    ) -> Generator[_Step, None, None]:
+    def _steps(self, moments: Iterator[Moment], first: int, batch: int) -> Generator[_Step]:
         """Each frame is encoded once, and has a part in the pair before it and the pair after."""
         eyes = [self.new_eye(first) for _ in self.framings]
 

@@ -36,7 +36,7 @@ class Model:
     """The longest step that it learnt."""
 
     @classmethod
-    def untrained(cls, settings: Settings, cameras: list[str], step_seconds: float) -> "Model":
+    def untrained(cls, settings: Settings, cameras: list[str], step_seconds: float) -> Model:
         radius = neighbourhood_radius(settings, step_seconds)
         return cls(FlowNetwork(settings, radius, len(cameras)), cameras, step_seconds)
 
@@ -53,7 +53,7 @@ class Model:
         write_tensors(path, self.network.state_dict(), {_KEY: self.header})
 
     @classmethod
-    def load(cls, path: Path) -> "Model":
+    def load(cls, path: Path) -> Model:
         weights, notes = read_tensors(path)
         if _KEY not in notes:
             raise FileError(path, "is a safetensors file, but not a model from `footfall train`")

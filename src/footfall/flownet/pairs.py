@@ -29,7 +29,7 @@ class Pairs:
         """The step that the neighbourhood must cover, a few outliers aside."""
         return float(np.quantile(np.diff(self.times[self.pairs]), 0.9))
 
-    def subset(self, chosen: np.ndarray) -> "Pairs":
+    def subset(self, chosen: np.ndarray) -> Pairs:
         used, pairs = np.unique(self.pairs[chosen], return_inverse=True)
         return Pairs(
             self.times[used],
@@ -39,7 +39,7 @@ class Pairs:
             [self.doubts[i] for i in used],
         )
 
-    def at_most(self, moments: int) -> "Pairs":
+    def at_most(self, moments: int) -> Pairs:
         """Keep short runs spread over the whole span, as a run shares its frames between pairs."""
         kept, share = self, 1.0
         run = np.arange(len(self.pairs)) // max(min(moments // 16, 16), 1)

@@ -31,7 +31,7 @@ class _Span(NamedTuple):
     usual: Tensor
 
     @classmethod
-    def of(cls, activation: Tensor, *sharing: Tensor) -> "_Span":
+    def of(cls, activation: Tensor, *sharing: Tensor) -> _Span:
         highest = torch.cat([activation, *sharing]).abs().amax((0, 2, 3))
         unit = highest.clamp(min=_QUIETEST * highest.median().item()) / _TOP
         return cls(unit.view(-1, 1, 1), activation.mean((0, 2, 3)).view(-1, 1, 1))

@@ -108,7 +108,7 @@ class Moment(NamedTuple):
     @classmethod
     def of(
         cls, time: float, framings: Sequence[Framing], found: Sequence[np.ndarray | None]
-    ) -> "Moment":
+    ) -> Moment:
         pictures = [framing.cut(picture) for framing, picture in zip(framings, found, strict=True)]
         return cls(time, pictures, np.array([picture is not None for picture in found]))
 

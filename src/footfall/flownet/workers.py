@@ -3,14 +3,11 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Self, TypeVar
+from typing import Self
 
 import torch
 
 from footfall.memory import reuse_freed_memory
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 class Workers:
@@ -37,7 +34,9 @@ class Workers:
         self._pool.shutdown(cancel_futures=True)
         torch.set_num_threads(self._threads)
 
-    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def map[Item, Result](
+        self, work: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Iterator[Result]:
         """Yield results in order, taking only a few items ahead, so that memory stays bounded."""
         running: deque[Future[Result]] = deque()
         for item in items:

@@ -170,7 +170,7 @@ def _vectors(sheet: Sheet, features: list[str]) -> np.ndarray | None:
         vectors = np.array(
             column.to_list() if isinstance(column, pl.Series) else list(column), float
         )
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise FileError(sheet.source, cause) from None
     if len(sheet) and (vectors.ndim != 2 or not np.isfinite(vectors).all()):
         raise FileError(sheet.source, cause)

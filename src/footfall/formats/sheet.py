@@ -72,7 +72,7 @@ class Sheet:
             return cls.named(source, columns, np.arange(count) + 1)
         try:
             rows = np.asarray(table, float)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise FileError(source, "are not a path, a data frame or an array of numbers") from None
         if not rows.size:
             return cls(source, {}, {}, np.arange(0))

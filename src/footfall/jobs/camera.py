@@ -22,9 +22,7 @@ def calibration_files(calibration: Calibration) -> list[Path]:
     )
 
 
-def camera_for(
-    box: np.ndarray, files: list[Path], units: str | None, info: SequenceInfo
-) -> "Camera":
+def camera_for(box: np.ndarray, files: list[Path], units: str | None, info: SequenceInfo) -> Camera:
     """Read the calibration, and refuse one under which the boxes cannot be people."""
     from footfall.boxes import feet
     from footfall.formats.calibration import read_calibration

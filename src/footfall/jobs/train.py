@@ -28,7 +28,7 @@ def train(
     output: Path | str,
     *,
     frames: slice | None = None,
-    preset: "str | Settings" = "fast",
+    preset: str | Settings = "fast",
     rate: float = DEFAULT_RATE,
     steps: int | None = None,
     detector: str = DEFAULT_DETECTOR,

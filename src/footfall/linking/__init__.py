@@ -64,7 +64,7 @@ def make_tracks(
     timeline: Moments,
     linker: Linker,
     *,
-    area: "shapely.Geometry | None" = None,
+    area: shapely.Geometry | None = None,
     fill: bool = True,
     smooth: bool = True,
 ) -> Tracks:

@@ -43,7 +43,7 @@ class Evidence(NamedTuple):
     gait: Gait
     prices: Prices
 
-    def of(self, rows: np.ndarray) -> "Evidence":
+    def of(self, rows: np.ndarray) -> Evidence:
         columns = self._asdict().items()
         taken: dict = {k: v[rows] for k, v in columns if isinstance(v, np.ndarray)}
         return self._replace(**taken)

@@ -129,7 +129,7 @@ def _drifting_error(
     return float(np.clip(drift, 0.01, max(_MOST_DRIFT, jitter)))
 
 
-def within(tracks: Tracks, area: "shapely.Geometry | None") -> Tracks:
+def within(tracks: Tracks, area: shapely.Geometry | None) -> Tracks:
     if area is None:
         return tracks
     import shapely  # Linking boxes takes less time than this import.

@@ -54,7 +54,7 @@ def steps_of(found: DetectorOutput, fps: float | None, stated: float | None) -> 
     return Steps((frames - frames[0]) / fps, frames, frames[0] / fps)
 
 
-def as_detections(found: DetectorOutput, steps: Steps, camera: "Camera | None") -> Detections:
+def as_detections(found: DetectorOutput, steps: Steps, camera: Camera | None) -> Detections:
     """Sort the rows, so that the order in which they came cannot change the tracks."""
     box, step = found.box, np.searchsorted(steps.frame, found.frame)
     if (most := np.bincount(step).max(initial=0)) > _MOST_IN_A_FRAME:

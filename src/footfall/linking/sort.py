@@ -39,7 +39,7 @@ class Sort:
             guesses = [predict(track.state, time - track.time, self.gait) for track in alive]
             taken = set()
             for number, place in self._match(guesses, position[rows], variance[rows]):
-                track, row = alive[number], rows[place]
+                track, row = alive[number], int(rows[place])
                 track.state, track.time = (
                     update(guesses[number], position[row], variance[row]),
                     time,
@@ -51,7 +51,7 @@ class Sort:
                 for track in alive
                 if time - track.time <= self.longest_gap * (len(track.rows) >= self.confirmation)
             ]
-            for row in sorted(set(rows) - taken):
+            for row in sorted(set(rows.tolist()) - taken):
                 tracks.append(
                     _Track([row], first_seen(position[row], variance[row], self.gait), time)
                 )

@@ -63,7 +63,7 @@ class Frames(NamedTuple):
         )
         return *np.divmod(pairs, count), which
 
-    def only(self, true: np.ndarray, found: np.ndarray) -> "Frames":
+    def only(self, true: np.ndarray, found: np.ndarray) -> Frames:
         """Keep the positions that each side's mask marks."""
         both = np.flatnonzero(true[self.one] & found[self.other])
         sides = (

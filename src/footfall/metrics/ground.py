@@ -21,7 +21,7 @@ def score_ground(
     *,
     radius: float = 0.5,
     frames: np.ndarray | None = None,
-    area: "shapely.Geometry | None" = None,
+    area: shapely.Geometry | None = None,
 ) -> Scores:
     """Score the sorted `frames`, by default the truth's, matching within `radius` metres."""
     frames = np.unique(truth.frame) if frames is None else frames
@@ -33,7 +33,7 @@ def ground_frames(
     truth: Positions,
     numbers: np.ndarray,
     radius: float,
-    area: "shapely.Geometry | None" = None,
+    area: shapely.Geometry | None = None,
 ) -> Frames:
     """People outside `area` are left out, as are the positions that match them or lie outside
     unmatched: someone on the boundary is then neither a miss nor a false alarm.

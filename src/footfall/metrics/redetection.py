@@ -54,7 +54,7 @@ def _curve(frames: Frames, numbers: np.ndarray, confidence: np.ndarray, delta: i
     # Subtracks of equal confidence pass or fail a threshold together.
     _, level, counts = np.unique(-sure[subtracks], return_inverse=True, return_counts=True)
     hits = np.bincount(level, np.array(right, bool)[subtracks], len(counts)).cumsum()
-    precision, recall = 100 * hits / counts.cumsum(), 100 * hits / max(real, 1)
+    precision, recall = 100 * hits / counts.cumsum(), 100 * hits / (real or 1)
     envelope = np.maximum.accumulate(precision[::-1])[::-1]
     area = float(envelope @ np.diff(recall, prepend=0)) / 100 if real else math.nan
     return Redetection(delta, area, precision, recall)

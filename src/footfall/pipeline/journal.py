@@ -96,7 +96,7 @@ def _read(path: Path) -> Detections | None:
             for key, values in arrays.items():
                 part, name = key.split(".")
                 parts.setdefault(part, {})[name] = values
-    except (OSError, EOFError, ValueError, BadZipFile):
+    except OSError, EOFError, ValueError, BadZipFile:
         return None
     maps = None
     if "maps" in parts:

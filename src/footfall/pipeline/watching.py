@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 CHUNK_STEPS = 128
 
 
-def load_model(path: Path, cameras: list[str]) -> "Model":
+def load_model(path: Path, cameras: list[str]) -> Model:
     from footfall.flownet.model import Model
 
     model = Model.load(path)
@@ -45,7 +45,7 @@ class Order(NamedTuple):
     device: str | None
     keep_maps: bool
 
-    def open(self) -> "Watching":
+    def open(self) -> Watching:
         return Watching(self, load_scene(self.scene, sources=dict(self.sources)))
 
 
@@ -65,7 +65,7 @@ class Watching:
         return self.scene.digest(file_digest(order.model), *choices)
 
     @cached_property
-    def watcher(self) -> "Watcher":
+    def watcher(self) -> Watcher:
         from footfall.flownet.device import choose_device
         from footfall.flownet.inference import Watcher
 

@@ -64,7 +64,7 @@ def places_data(rows: Positions, time: np.ndarray, site: Site) -> Json:
     return {"time": pack(time, 0.001)} | {n: pack(v, _unit(site)) for n, v in columns.items()}
 
 
-def truth_data(verdict: "Verdict", site: Site) -> Json:
+def truth_data(verdict: Verdict, site: Site) -> Json:
     return {"rows": places_data(verdict.truth, verdict.time, site), "mistakes": verdict.mistakes}
 
 

@@ -51,7 +51,7 @@ def render_page(
     tracks: Tracks,
     *,
     footage: bool = False,
-    truth: "Comparison | None" = None,
+    truth: Comparison | None = None,
     progress: Progress = silent,
 ) -> str:
     timeline = timeline[~np.isnan(timeline.frame)]

@@ -55,7 +55,7 @@ class Site:
     scene: Path | None = None
 
     @classmethod
-    def of(cls, scene: Scene) -> "Site":
+    def of(cls, scene: Scene) -> Site:
         views = [
             View(feed.name, feed.camera.size, feed.camera, feed.read if feed.footage else None)
             for feed in scene.feeds
@@ -75,15 +75,13 @@ class Site:
         )
 
     @classmethod
-    def around(cls, title: str, xy: np.ndarray) -> "Site":
+    def around(cls, title: str, xy: np.ndarray) -> Site:
         """The floor of tracks that have no scene: whole metres around all but their strays."""
         low, high = np.quantile(xy, (0.0005, 0.9995), axis=0) if len(xy) else ((1, 1), (9, 9))
         return cls(title, shapely.box(*np.floor(low) - 1, *np.ceil(high) + 1))
 
     @classmethod
-    def of_boxes(
-        cls, title: str, size: Size, timeline: Timeline, footage: Footage | None
-    ) -> "Site":
+    def of_boxes(cls, title: str, size: Size, timeline: Timeline, footage: Footage | None) -> Site:
         """The picture that boxes are in. Their frame k is the footage's k-th picture."""
 
         def read(times: np.ndarray, shown: Size) -> Iterator[np.ndarray | None]:

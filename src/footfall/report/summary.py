@@ -57,7 +57,7 @@ def headline(people: dict[str, list], peak: int, site: Site) -> Figures:
 
 def count_cards(counts: Counts) -> list[dict[str, Any]]:
     intervals = counts.intervals.iter_slices(len(counts.edges) - 1)
-    return list(map(_card, counts.totals.iter_rows(named=True), intervals))
+    return list(map(_card, counts.totals.iter_rows(named=True), intervals, strict=True))
 
 
 def _card(total: dict[str, Any], intervals: pl.DataFrame) -> dict[str, Any]:
@@ -83,7 +83,7 @@ def _cell(row: dict[str, Any], column: str) -> str:
     return f"{value:.2f}" if isinstance(value, float) else f"{value:,}"
 
 
-def score_figures(scores: "Scores") -> Figures:
+def score_figures(scores: Scores) -> Figures:
     rates = {"MOTA": scores.mota, "IDF1": scores.idf1, "HOTA": scores.hota, "MODA": scores.moda}
     rates |= {"Precision": scores.precision, "Recall": scores.recall}
     shown = [(name, f"{rate:.1f}") for name, rate in rates.items()]
@@ -99,6 +99,6 @@ def score_figures(scores: "Scores") -> Figures:
     ]
 
 
-def matching(scores: "Scores") -> str:
+def matching(scores: Scores) -> str:
     rule = f"within {scores.radius:g} m" if scores.radius else f"at an IoU of {scores.iou:g}"
     return f"On the frames that the truth has, matching {rule}."

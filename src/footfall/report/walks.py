@@ -37,7 +37,7 @@ class Walks:
     """The seconds that a row stands for."""
 
     @classmethod
-    def of(cls, tracks: Tracks) -> "Walks":
+    def of(cls, tracks: Tracks) -> Walks:
         rows = tracks[np.lexsort((tracks.time, tracks.id))]
         same, gaps = np.diff(rows.id) == 0, np.diff(rows.time)
         usual = np.quantile(gaps[same], 0.75, method="lower") if same.any() else 0.0

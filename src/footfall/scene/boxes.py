@@ -25,10 +25,10 @@ class ViewBoxes:
     def __len__(self) -> int:
         return len(self.look)
 
-    def __getitem__(self, rows: np.ndarray) -> "ViewBoxes":
+    def __getitem__(self, rows: np.ndarray) -> ViewBoxes:
         return replace(self, look=self.look[rows], edges=self.edges[rows], score=self.score[rows])
 
-    def at(self, times: np.ndarray) -> tuple["ViewBoxes", np.ndarray]:
+    def at(self, times: np.ndarray) -> tuple[ViewBoxes, np.ndarray]:
         """Return the boxes of the nearest look to each of `times`, and which times have one."""
         looks = pictures_at(self.times, times)
         first, stop = (np.searchsorted(self.look, looks, side) for side in ("left", "right"))

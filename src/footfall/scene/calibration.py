@@ -34,7 +34,7 @@ class Calibration:
         """Return the camera for pictures of `size`."""
         return build_camera(self.parts, self.size, self.units).resized(size)
 
-    def rereadings(self) -> Iterator[tuple[str, "Calibration"]]:
+    def rereadings(self) -> Iterator[tuple[str, Calibration]]:
         """Yield what each common mistake would be, and the calibration with it put right."""
         parts = dict(self.parts)
         for units in METRES:
@@ -115,7 +115,7 @@ def _array(parts: Mapping[str, Any], name: str, *counts: int) -> np.ndarray:
         array = np.array(
             value.replace(",", " ").split() if isinstance(value, str) else value, float
         )
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise FootfallError(f"{name} is not an array of numbers") from None
     if not np.isfinite(array).all():
         raise FootfallError(f"{name} holds a value that is not finite")

@@ -67,11 +67,11 @@ class Camera:
         stretch = np.linalg.svd(self.jacobian(floor), compute_uv=False)
         return stretch[..., 0], stretch[..., 1]
 
-    def warped(self, affine: np.ndarray, size: Size) -> "Camera":
+    def warped(self, affine: np.ndarray, size: Size) -> Camera:
         """Return the camera whose image is this one's, moved by a (3, 3) affine map of pixels."""
         return replace(self, intrinsics=affine @ self.intrinsics, size=size)
 
-    def resized(self, size: Size) -> "Camera":
+    def resized(self, size: Size) -> Camera:
         return self.warped(resizing(self.size, size), size)
 
 

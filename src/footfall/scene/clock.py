@@ -23,10 +23,10 @@ class Timeline:
     def __len__(self) -> int:
         return len(self.time)
 
-    def __getitem__(self, chosen: np.ndarray | slice) -> "Timeline":
+    def __getitem__(self, chosen: np.ndarray | slice) -> Timeline:
         return Timeline(self.time[chosen], self.frame[chosen])
 
-    def between(self, frames: slice) -> "Timeline":
+    def between(self, frames: slice) -> Timeline:
         """Return the part from frame `start` up to, and without, frame `stop`."""
         number = np.fmax.accumulate(self.frame)
         start = -np.inf if frames.start is None else frames.start
@@ -39,7 +39,7 @@ class Timeline:
             )
         return part
 
-    def thinned(self, rate: float) -> "Timeline":
+    def thinned(self, rate: float) -> Timeline:
         """Return about `rate` moments a second or fewer, the first and the last among them."""
         following = self.following(rate)
         chosen = [0]

@@ -15,7 +15,7 @@ class Grid:
     shape: tuple[int, int]
 
     @classmethod
-    def covering(cls, bounds: tuple[float, ...], cell: float, multiple: int = 1) -> "Grid":
+    def covering(cls, bounds: tuple[float, ...], cell: float, multiple: int = 1) -> Grid:
         """Cover (min x, min y, max x, max y), with rows along y and columns along x."""
         low, high = np.reshape(bounds, (2, 2))
         columns, rows = np.ceil((high - low) / cell / multiple - 1e-9).astype(int) * multiple

@@ -36,7 +36,7 @@ class Habits:
     """(views, 4, 4): planes to take from each equation. A small error of pose is just that."""
 
     @classmethod
-    def usual(cls, scene: Scene) -> "Habits":
+    def usual(cls, scene: Scene) -> Habits:
         grid = Grid.covering(scene.tracked.buffer(_BEYOND).bounds, _CELL)
         floor, recalls = grid.centres(), []
         for feed in scene.feeds:
@@ -57,7 +57,7 @@ class Habits:
     def corrected(self, sightings: Sightings) -> Sightings:
         return sightings._replace(planes=sightings.planes - self.bias[sightings.view])
 
-    def learnt(self, clues: Clues, people: People) -> "Habits":
+    def learnt(self, clues: Clues, people: People) -> Habits:
         """Take one step of expectation and maximisation."""
         errors, bias = self.errors.copy(), self.bias.copy()
         witnesses = (people.boxes >= 0).sum(1)

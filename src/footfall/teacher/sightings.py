@@ -41,7 +41,7 @@ class Sightings(NamedTuple):
     """(n, 2): a rough place on the floor."""
     score: np.ndarray
 
-    def take(self, rows: np.ndarray) -> "Sightings":
+    def take(self, rows: np.ndarray) -> Sightings:
         return Sightings(*(column[rows] for column in self))
 
 
