@@ -35,7 +35,7 @@ def on_boxes(folder, minutes):
     yield "count", footfall.count, [out], {"output": out / "counts.csv"} | on_scene
     yield "export", footfall.export, [out], {"output": out / "a.parquet", "to": "parquet"}
     floor = np.random.default_rng(0).uniform(4, 10, (10 * minutes, 2))
-    rows = np.hstack([load_scene(scene).feeds[0].camera.project(floor)[0], floor])
+    rows = np.hstack([load_scene(scene).sources[0].camera.project(floor)[0], floor])
     np.savetxt(folder / "points.csv", rows, "%.2f", ",", header="u,v,x,y", comments="")
     sized = boxed.edited(scene, lambda content: content["camera"][0].update(boxes_size=boxed.SIZE))
     yield "calibrate", footfall.calibrate, [sized, "cam0"], {"points": folder / "points.csv"}

@@ -11,12 +11,12 @@ from protocol import parser
 from unlabelled import relocated
 
 import footfall
-from footfall.formats.labels import positions_table
-from footfall.formats.tracks import read_positions
-from footfall.formats.video import write_video
+from footfall.core.tracks import Positions
+from footfall.io.labels import positions_table
+from footfall.io.tracks import read_positions
 from footfall.scene import load_scene
 from footfall.simulation.render import Figures
-from footfall.tracks import Positions
+from footfall.video.writer import write_video
 
 FPS, FRAMES, SPLIT = 8, 800, 480
 
@@ -41,11 +41,11 @@ def filmed(data, folder):
     table.filter(table["frame"] < SPLIT).drop("id").write_csv(folder / "labels.csv")
     table.filter(table["frame"] >= SPLIT).write_csv(folder / "truth.csv")
     content, figures = relocated(boxed), Figures(crowd, FPS, rng)
-    for camera, feed in zip(content["camera"], load_scene(boxed).feeds, strict=True):
+    for camera, source in zip(content["camera"], load_scene(boxed).sources, strict=True):
         del camera["boxes"]
-        camera["source"] = f"{feed.name}.mp4"
-        pictures = figures.film(feed.camera, FRAMES, rng)
-        write_video(folder / camera["source"], pictures, feed.camera.size, FPS, g=2 * FPS)
+        camera["source"] = f"{source.name}.mp4"
+        pictures = figures.film(source.camera, FRAMES, rng)
+        write_video(folder / camera["source"], pictures, source.camera.size, FPS, g=2 * FPS)
     scene.write_text(tomlkit.dumps(content | {"fps": FPS, "labels": "labels.csv"}))
     return scene
 

@@ -13,7 +13,7 @@ import tomlkit
 from protocol import SPLITS, Run, parser
 
 import footfall
-from footfall.formats.scene_file import read_scene_file
+from footfall.io.scene_file import read_scene_file
 
 LINES = {
     "across x": [(0.5, 0), (0.5, 1)],

@@ -14,16 +14,16 @@ from simulated import noisy_crowd, streams
 from unlabelled import relocated
 
 import footfall
-from footfall.flownet.eyes import in_floats
-from footfall.flownet.inference import Watcher, detect
-from footfall.flownet.model import Model
-from footfall.formats.spool import spooled
-from footfall.formats.tracks import read_positions
+from footfall.core.timeline import DEFAULT_RATE, Timeline
+from footfall.flownet.inference.detector import FlowDetector, detect
+from footfall.flownet.model.file import Model
+from footfall.flownet.model.incremental import in_floats
+from footfall.io.memory_map import memory_mapped
+from footfall.io.tracks import read_positions
 from footfall.linking import Stitch
 from footfall.linking.windows import WINDOW, Recipe, link_in_windows
 from footfall.metrics import score_ground
 from footfall.scene import load_scene
-from footfall.scene.clock import DEFAULT_RATE, Timeline
 
 
 def pair(scores):
@@ -37,7 +37,7 @@ def precision(run):
             run = Run(run.data, run.work, name, seed)
             scene = load_scene(run.scene)
             times = scene.during(slice(SPLITS[name], None)).thinned(DEFAULT_RATE).time
-            watcher, said = Watcher(scene, Model.load(run.model), torch.device("cpu")), []
+            watcher, said = FlowDetector(scene, Model.load(run.model), torch.device("cpu")), []
             plain = in_floats(watcher.network.encoder, watcher.device)
             for new_eye in (watcher.new_eye, lambda _, eye=plain: eye):
                 watcher.new_eye = new_eye
@@ -63,7 +63,7 @@ def windows(run):
     def compare(name, detections, line, truth, frames, area):
         for label, window in (("whole", np.inf), ("in windows", WINDOW)):
             pieces = link_in_windows([detections], line, Recipe(Stitch(), area), window)
-            scores = score_ground(spooled(pieces, run.work), truth, frames=frames, area=area)
+            scores = score_ground(memory_mapped(pieces, run.work), truth, frames=frames, area=area)
             print(f"{name}, {label}: {pair(scores)}", flush=True)
 
     for name in SPLITS:
@@ -107,13 +107,17 @@ def live(run):
     )
     print(f"offline: {pair(score_ground(offline, truth, frames=frames, area=scene.area))}")
     times = scene.timeline.time[first:]
-    clips = [streams.as_camera_would(f, times, run.work / f"{f.name}.mp4", 7) for f in scene.feeds]
+    clips = [
+        streams.as_camera_would(f, times, run.work / f"{f.name}.mp4", 7) for f in scene.sources
+    ]
     for label, away in (("live", ()), ("live, first camera away 10 s", range(140, 210))):
         with streams.rtsp_server(run.work) as host:
             start, updates, delays, sources = time.time(), [], [], {}
-            for feed, clip, gone in zip(scene.feeds, clips, (away, ()), strict=True):
-                streams.replay(clip, f"rtsp://{host}/{feed.name}", start, gone)
-                sources[feed.name] = f"rtsp://{streams.USER}:{streams.QUOTED}@{host}/{feed.name}"
+            for source, clip, gone in zip(scene.sources, clips, (away, ()), strict=True):
+                streams.replay(clip, f"rtsp://{host}/{source.name}", start, gone)
+                sources[source.name] = (
+                    f"rtsp://{streams.USER}:{streams.QUOTED}@{host}/{source.name}"
+                )
             with closing(footfall.follow(run.scene, model=run.model, sources=sources)) as stream:
                 for update in stream:
                     updates.append(update)

@@ -17,8 +17,8 @@ SCENES = ("pets2009/detr", "pets2009/seven-views", "terrace/detr", "wildtrack/si
 
 def plants(scene, view):
     """Yield the words that name a fault, the camera's keys that plant it, and any offset."""
-    feed, content = load_scene(scene).feeds[view], relocated(scene)
-    table, parts = content["camera"][view], feed.calibration.parts
+    source, content = load_scene(scene).sources[view], relocated(scene)
+    table, parts = content["camera"][view], source.calibration.parts
     shift = np.array(str(parts["t"]).strip("[]").replace(",", " ").split(), float)
     rotation = (
         parts["R"] if "R" in parts else cv2.Rodrigues(np.fromstring(parts["rvec"], sep=" "))[0]
@@ -34,7 +34,7 @@ def plants(scene, view):
     yield "image size", {"size": [1280, 720]}, None
     yield "frame rate", {"fps": content["fps"] * 1.2}, None
     yield "swapped", {}, None
-    step = np.median(np.diff(feed.times))
+    step = np.median(np.diff(source.times))
     for steps in (3, -8):
         yield "out of step", {"offset": float(steps * step)}, step
 

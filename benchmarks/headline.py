@@ -15,7 +15,7 @@ import shapely
 from protocol import SEEDS, SPLITS, Run, parser
 
 import footfall
-from footfall.formats.tracks import read_positions
+from footfall.io.tracks import read_positions
 from footfall.metrics.frames import best_matches
 from footfall.scene import load_area
 

@@ -20,8 +20,8 @@ from scipy.ndimage import gaussian_filter1d
 from sequences import load, median_seconds, pool
 
 import footfall
-from footfall.boxes import feet
-from footfall.tracks import Positions
+from footfall.core.boxes import feet
+from footfall.core.tracks import Positions
 
 PEERS = {
     "SORT": trackers.SORTTracker,

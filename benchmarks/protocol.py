@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 
 import footfall
-from footfall.flownet.device import choose_device
-from footfall.flownet.inference import detect
-from footfall.flownet.model import Model
-from footfall.formats.tracks import read_positions
+from footfall.compute.device import choose_device
+from footfall.core.timeline import DEFAULT_RATE
+from footfall.flownet.inference.detector import detect
+from footfall.flownet.model.file import Model
+from footfall.io.tracks import read_positions
 from footfall.linking import make_tracks
 from footfall.metrics import score_ground
 from footfall.scene import load_scene
-from footfall.scene.clock import DEFAULT_RATE
 
 SPLITS = {"pets2009": 397, "terrace": 2500}
 """Training uses the frames before this one, and scoring the rest."""

@@ -15,9 +15,9 @@ import tomlkit
 from playwright.sync_api import sync_playwright
 from scipy.signal import lfilter
 
-from footfall.formats.tracks import write_tracks
+from footfall.core.tracks import Tracks
+from footfall.io.tracks import write_tracks
 from footfall.simulation.site import mounted
-from footfall.tracks import Tracks
 
 PEOPLE, FPS, FLOOR = 50, 10, np.array([30, 20])
 # Each jump is drawn before the next, so this is the time from one painted frame to the next.

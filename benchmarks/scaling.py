@@ -6,8 +6,8 @@ import tracemalloc
 import numpy as np
 from simulated import noisy_crowd
 
+from footfall.core.timeline import Timeline
 from footfall.linking import KSP, LINKERS, make_tracks
-from footfall.scene.clock import Timeline
 
 
 def measure(detections, linker):

@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.signal import lfilter
 
-from footfall.boxes import feet
-from footfall.formats.detections import read_detections
-from footfall.formats.sequence import file_within, read_sequence_info
-from footfall.formats.sheet_file import read_sheet
-from footfall.formats.tracks import truth_of
+from footfall.core.boxes import feet
+from footfall.core.tracks import Positions
+from footfall.io.detections import read_detections
+from footfall.io.sequence import file_within, read_sequence_info
+from footfall.io.table_file import read_table
+from footfall.io.tracks import truth_of
 from footfall.metrics.boxes import box_frames
 from footfall.metrics.scores import summarise
-from footfall.tracks import Positions
 
 SETS = ("MOT15", "MOT17-DPM", "MOT17-YOLOX")
 MOVED = {  # Every how many frames are kept, and how much motion is added.
@@ -64,7 +64,7 @@ class Sequence:
 def load(data, *, moved=False):
     found = []
     for folder in (path for name in SETS for path in sorted((data / "mot" / name).iterdir())):
-        boxes, truth = read_detections(folder), truth_of(read_sheet(file_within(folder, "gt")))
+        boxes, truth = read_detections(folder), truth_of(read_table(file_within(folder, "gt")))
         rows, info = (
             np.column_stack([boxes.frame, boxes.box, boxes.score]),
             read_sequence_info(boxes.source),

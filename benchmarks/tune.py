@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 from sequences import MOVING, Sequence, load, pool, retaken
 
-from footfall.formats.detections import detections_of
-from footfall.formats.sheet import Sheet
+from footfall.io.detections import detections_of
+from footfall.io.table import Table
 from footfall.linking import Overlap, Tracklets, make_tracks
 from footfall.linking.intake import as_detections, steps_of
 from footfall.linking.joins import Tolls
@@ -80,7 +80,7 @@ def link(sequence, settings):
             Round(settings["last_gap"], 0.0),
         ],
     )
-    found = detections_of(Sheet.in_memory(sequence.rows))
+    found = detections_of(Table.in_memory(sequence.rows))
     steps = steps_of(found, sequence.fps, None)
     detections = surveyed(as_detections(found, steps, None), Priors(**own(Priors._fields)))
     return make_tracks(detections, steps, linker)

@@ -9,11 +9,11 @@ from headline import command
 from protocol import SPLITS, parser
 
 import footfall
+from footfall.detectors.filtering import filter_boxes, without_still_figures
+from footfall.fusion.fuse import fuse
 from footfall.linking import Stitch, make_tracks
 from footfall.scene import load_scene
 from footfall.scene.coverage import points_within
-from footfall.teacher.fusion import fuse
-from footfall.teacher.sifting import sift, without_still_figures
 
 
 def report(name, scene, output, truth, remark=""):
@@ -39,7 +39,9 @@ def fused(name, scene, work, truth):
     loaded, seconds = load_scene(scene, with_boxes=True), []
     for _ in range(3):
         start = time.perf_counter()
-        views = without_still_figures(loaded, [sift(feed, feed.boxes) for feed in loaded.feeds])
+        views = without_still_figures(
+            loaded, [filter_boxes(source, source.boxes) for source in loaded.sources]
+        )
         make_tracks(fuse(loaded, views, loaded.timeline.time), loaded.timeline, Stitch())
         seconds.append(time.perf_counter() - start)
     whole, _ = command("track", scene, "-o", work / name)
@@ -64,17 +66,17 @@ def recalibrated(scene, folder, seed):
     loaded, rng = load_scene(scene), np.random.default_rng(seed)
     folder.mkdir(parents=True, exist_ok=True)
     (path := folder / "scene.toml").write_text(tomlkit.dumps(relocated(scene)))
-    for feed in loaded.feeds:
+    for source in loaded.sources:
         floor = points_within(loaded.area)
-        floor = floor[feed.camera.project(floor)[1]]
+        floor = floor[source.camera.project(floor)[1]]
         spots = [rng.choice(floor)]
         while len(spots) < 6:  # Of a few spots, the one that is farthest from those so far.
             offered = rng.choice(floor, 8)
             spots.append(offered[np.linalg.norm(offered[:, None] - spots, axis=2).min(1).argmax()])
-        pixels = feed.camera.project(np.array(spots))[0] + rng.normal(0, 1, (6, 2))
-        rows = np.hstack([pixels.clip(0, feed.camera.size), spots])
+        pixels = source.camera.project(np.array(spots))[0] + rng.normal(0, 1, (6, 2))
+        rows = np.hstack([pixels.clip(0, source.camera.size), spots])
         np.savetxt(folder / "points.csv", rows, "%.3f", ",", header="u,v,x,y", comments="")
-        footfall.calibrate(path, feed.name, points=folder / "points.csv")
+        footfall.calibrate(path, source.name, points=folder / "points.csv")
     return path
 
 

@@ -7,14 +7,14 @@ import numpy as np
 from protocol import print_heading, print_medians
 
 import footfall
-from footfall.flownet.device import choose_device
-from footfall.flownet.inference import detect
-from footfall.flownet.model import Model
-from footfall.formats.tracks import read_positions
+from footfall.compute.device import choose_device
+from footfall.core.tracks import Positions
+from footfall.flownet.inference.detector import detect
+from footfall.flownet.model.file import Model
+from footfall.io.tracks import read_positions
 from footfall.linking import LINKERS, make_tracks
 from footfall.metrics import score_ground
 from footfall.scene import load_scene
-from footfall.tracks import Positions
 
 TRAINING_SHARE = 0.9
 """360 of the 400 annotated frames."""

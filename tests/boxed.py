@@ -4,12 +4,12 @@ import numpy as np
 import tomlkit
 
 import footfall
-from footfall.formats.labels import positions_table
-from footfall.scene.calibration import build_camera
+from footfall.core.tracks import Positions
+from footfall.geometry.parameters import build_camera
+from footfall.io.labels import positions_table
 from footfall.simulation.crowd import walk
 from footfall.simulation.detector import report_boxes
 from footfall.simulation.site import mounted
-from footfall.tracks import Positions
 
 SIZE = (1280, 720)
 MANNEQUIN = (3.5, 4.9)

@@ -13,7 +13,7 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path, monkeypatch):
     """Keep the detector's boxes out of the user's cache."""
-    monkeypatch.setattr("footfall.teacher.cache.user_cache_path", lambda name: tmp_path / "cache")
+    monkeypatch.setattr("footfall.detectors.cache.user_cache_path", lambda name: tmp_path / "cache")
 
 
 @pytest.fixture(scope="session")

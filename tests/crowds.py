@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from footfall.detections import Appearance, Detections, FloorMaps
-from footfall.scene.grid import Grid
+from footfall.core.detections import Appearance, Detections, FloorMaps
+from footfall.geometry.grid import Grid
 from footfall.simulation.crowd import walk
 
 FPS, SIDE = 8, 12

@@ -12,8 +12,8 @@ from urllib.parse import quote
 import av
 import numpy as np
 
-from footfall.formats.video import write_video
-from footfall.tracks import Positions
+from footfall.core.tracks import Positions
+from footfall.video.writer import write_video
 
 MEDIAMTX = shutil.which("mediamtx")
 USER, PASSWORD = "viewer", "s3cret@+!"
@@ -80,10 +80,10 @@ def replay(video, address, start, away=range(0)):
     return thread
 
 
-def as_camera_would(feed, times, path, fps):
+def as_camera_would(source, times, path, fps):
     """Encode some of a feed as a live camera does: a keyframe each second, and no reordering."""
-    size = feed.camera.size
-    write_video(path, feed.read(times, size), size, fps, g=round(fps), tune="zerolatency", crf=20)
+    size = source.camera.size
+    write_video(path, source.read(times, size), size, fps, g=round(fps), tune="zerolatency", crf=20)
     return path
 
 

@@ -13,10 +13,10 @@ import pytest
 
 import footfall
 from footfall.flownet.settings import PRESETS
-from footfall.formats.video import write_video
 from footfall.jobs import demo
 from footfall.linking import LINKERS
 from footfall.scene import load_scene
+from footfall.video.writer import write_video
 
 LATER = slice(120, None)
 COLUMNS = ["frame", "time", "id", "x", "y", "vx", "vy", "score", "observed"]
@@ -37,7 +37,7 @@ def rows_of(output):
 
 
 def pictures_of(scene, camera, frames):
-    return load_scene(scene).feeds[camera].read(np.array(frames) / 8, (256, 160))
+    return load_scene(scene).sources[camera].read(np.array(frames) / 8, (256, 160))
 
 
 def test_track_then_eval(site, model, tmp_path):
@@ -79,7 +79,7 @@ def test_views_in_any_order_and_number(site, copied_site, model, tmp_path):
 
 
 def test_one_camera_with_a_homography_trains_and_tracks(copied_site, tmp_path):
-    camera = load_scene(copied_site).feeds[0].camera
+    camera = load_scene(copied_site).sources[0].camera
     top = copied_site.read_text().split("[[camera]]")[0]
     homography = (camera.intrinsics @ camera.pose[:, [0, 1, 3]]).tolist()
     copied_site.write_text(
@@ -151,7 +151,7 @@ def test_the_demo(tmp_path, monkeypatch):
     for name, value in (("_FRAMES", 24), ("_LABELLED", 12), ("_STEPS", 3)):
         monkeypatch.setattr(demo, name, value)
     assert footfall.demo(tmp_path).people > 0
-    assert len(load_scene(tmp_path / "scene.toml").feeds) == 3
+    assert len(load_scene(tmp_path / "scene.toml").sources) == 3
     (tmp_path / "scene.toml").write_text("# Now the user's own.")
     with pytest.raises(footfall.FootfallError, match="could overwrite"):
         footfall.demo(tmp_path)

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from footfall.formats.tracks import read_positions
+from footfall.io.tracks import read_positions
 from footfall.scene import load_scene
 from footfall.simulation.detector import report_boxes
 
@@ -30,8 +30,8 @@ def test_own_cameras(site, tmp_path, run):
     statures, rng = np.full(crowd.id.max() + 1, 1.75), np.random.default_rng(0)
     for part in ("videos", "calibration"):
         shutil.copytree(site.parent / part, tmp_path, dirs_exist_ok=True)
-    for feed in load_scene(site).feeds:
-        report_boxes(feed.camera, crowd, statures, rng).write_csv(tmp_path / f"{feed.name}.csv")
+    for source in load_scene(site).sources:
+        report_boxes(source.camera, crowd, statures, rng).write_csv(tmp_path / f"{source.name}.csv")
     assert "report.html" in run("own_cameras.py", tmp_path)
     till = pl.read_csv(tmp_path / "results/counts.csv").row(-1, named=True)
     inside = crowd[(np.abs(crowd.xy - (3, 2.5)) < (2, 1.5)).all(1)]
@@ -42,7 +42,7 @@ def test_own_detections(site, tmp_path, run):
     run("own_detections.py", site.parent / "videos/camera1.mp4", tmp_path)
     found, _ = read_positions(tmp_path / "tracks.txt")
     true, _ = read_positions(site.parent / "truth.csv")
-    feet, _ = load_scene(site).feeds[0].camera.project(true.xy)
+    feet, _ = load_scene(site).sources[0].camera.project(true.xy)
     found = found[found.frame > 120]
     apart = np.linalg.norm(found.xy[:, None] - feet, axis=2)
     nearest = np.where(found.frame[:, None] == true.frame + 1, apart, np.inf).min(1)

@@ -5,7 +5,7 @@ import sys
 
 CALLEE = """
 from typing import NamedTuple
-from footfall.compiling import kernel
+from footfall.core.jit import kernel
 
 FACTOR = {factor}
 
@@ -18,7 +18,7 @@ def scaled(value):
 """
 CALLER = """
 from callee import Record, scaled
-from footfall.compiling import kernel
+from footfall.core.jit import kernel
 
 @kernel
 def caller(record):

@@ -14,38 +14,35 @@ import pytest
 from boxed import square
 
 import footfall.cli
-from footfall.formats.tracks import read_positions
+from footfall.io.tracks import read_positions
 from footfall.scene import load_scene
 from footfall.simulation.detector import report_boxes
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "src/footfall"
 LAYERS = """
-    errors progress compiling memory tracks boxes spans detections solver metrics formats scene
-    simulation layouts calibrating flownet linking teacher checking pipeline report convert jobs cli
-    __main__ __init__
+    errors geometry core solver metrics io video scene simulation compute linking detectors fusion
+    calibration flownet runtime analysis viz service convert jobs cli __main__ __init__
 """.split()  # noqa: SIM905
 
 
-def imported(nodes):
-    """Yield the modules that code imports when it runs."""
-    for node in nodes:
+def imported(path):
+    """Yield every module that a file imports, be it late or only for its types."""
+    for node in ast.walk(ast.parse(path.read_text())):
         if isinstance(node, ast.ImportFrom):
             yield node.module
         elif isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
-        elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
-            yield from imported(ast.iter_child_nodes(node))
 
 
 def test_imports_go_one_way_and_torch_stays_with_the_networks():
     for path in PACKAGE.rglob("*.py"):
         own = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
-        for name in imported([ast.parse(path.read_text())]):
+        for name in imported(path):
             top, part, *_ = f"{name}.".split(".")
             if top == "footfall" and part:
                 assert LAYERS.index(part) <= LAYERS.index(own), f"{path} imports {name}"
-            assert top != "torch" or own == "flownet" or path.match("teacher/detector.py"), path
+            assert top != "torch" or own in ("compute", "detectors", "flownet"), path
 
 
 def run_without(modules, *words):
@@ -94,7 +91,7 @@ def test_an_install_and_a_home_that_cannot_be_written(tmp_path):
     nowhere = str(copy / "__pycache__")
     places = {"PYTHONPATH": str(tmp_path), "HOME": nowhere, "XDG_CACHE_HOME": nowhere}
     code = """
-import footfall.jobs.track, footfall.teacher.fusion, footfall.solver as solver
+import footfall.jobs.track, footfall.detectors.fusion, footfall.solver as solver
 print(solver.__file__, solver.solve([-5, -5], [1, 1], [1, 1], [0], [1], [1]).cost)
 """
     said = subprocess.check_output([sys.executable, "-c", code], env=places, text=True)
@@ -126,14 +123,14 @@ def test_links_in_the_manual_lead_somewhere(page):
 def test_the_commands_and_code_of_the_readme(site, model, tmp_path, monkeypatch):
     """On simulated footage, with a ready model for the training and a table for the clicks."""
     monkeypatch.chdir(tmp_path)
-    feeds = dict(zip(("door", "hall"), load_scene(site).feeds, strict=False))
+    sources = dict(zip(("door", "hall"), load_scene(site).sources, strict=False))
     spots = np.array([(1, 1), (5, 1), (5, 4), (1, 4), (3, 2), (2, 3.5), (4.5, 2.5), (3, 0.7)])
-    for name, feed in feeds.items():
-        shutil.copy(feed.footage.files[0], f"{name}.mp4")
-        rows = np.hstack([feed.camera.project(spots)[0], spots])
+    for name, source in sources.items():
+        shutil.copy(source.footage.files[0], f"{name}.mp4")
+        rows = np.hstack([source.camera.project(spots)[0], spots])
         np.savetxt(f"{name}.csv", rows, "%.2f", ",", header="u,v,x,y", comments="")
     crowd = read_positions(site.with_name("truth.csv"))[0]
-    boxes = report_boxes(feed.camera, crowd, np.full(99, 1.7), np.random.default_rng(0))
+    boxes = report_boxes(source.camera, crowd, np.full(99, 1.7), np.random.default_rng(0))
     boxes.write_csv("detections.csv")
     monkeypatch.setattr("footfall.jobs.track.train", lambda _, path, **__: shutil.copy(model, path))
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from footfall.tracks import Tracks
+from footfall.core.tracks import Tracks
 
 
 def walking(*paths, fps=10, first=0):

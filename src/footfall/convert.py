@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from footfall.boxes import feet
+from footfall.analysis.results import check_fit, find_results
+from footfall.analysis.trajectories import ROUNDING, Trajectories, changes, runs
+from footfall.core.boxes import feet
+from footfall.core.timeline import MOST_STEPS
+from footfall.core.tracks import Tracks
 from footfall.errors import FileError, FootfallError
-from footfall.formats.sequence import MOST_STEPS
-from footfall.report.figures import figures
-from footfall.report.results import check_fit, find_results
-from footfall.report.walks import ROUNDING, Walks, changes, runs
 from footfall.scene import Scene, load_scene
-from footfall.scene.feed import Feed
-from footfall.tracks import Tracks
+from footfall.scene.source import CameraSource
+from footfall.viz.figures import figures
 
 if TYPE_CHECKING:
     import pandas as pd  # type: ignore[import-untyped]
@@ -86,8 +86,8 @@ def evenly_spaced(tracks: Tracks, fps: float | None) -> tuple[pl.DataFrame, floa
     """Return id, frame, x and y at an even rate, and that rate. Nobody is placed while unseen."""
     if len(tracks) and tracks.box is not None and np.allclose(tracks.xy, feet(tracks.box)):
         raise FootfallError("PedPy takes positions on the floor, and these tracks are in pixels")
-    walks = Walks.of(tracks)
-    fps = _plain_rate(walks) if fps is None else float(fps)
+    trajectories = Trajectories.of(tracks)
+    fps = _plain_rate(trajectories) if fps is None else float(fps)
     if not 0 < fps <= _MOST_FPS:
         raise FootfallError(f"the rate must be above 0 and at most {_MOST_FPS}, not {fps:g}")
     first, last = (tracks.time.min(), tracks.time.max()) if len(tracks) else (0, 0)
@@ -96,40 +96,45 @@ def evenly_spaced(tracks: Tracks, fps: float | None) -> tuple[pl.DataFrame, floa
             f"{last - first:.0f} s at {fps:g} a second is over {MOST_STEPS:,} frames"
         )
     frames = np.arange(math.floor(first * fps), math.ceil(last * fps) + 1)
-    samples = walks.at(frames / fps)
-    x, y = samples.of(walks.rows.xy).T
-    columns = {"id": walks.rows.id[samples.row], "frame": frames[samples.moment], "x": x, "y": y}
+    samples = trajectories.at(frames / fps)
+    x, y = samples.of(trajectories.rows.xy).T
+    columns = {
+        "id": trajectories.rows.id[samples.row],
+        "frame": frames[samples.moment],
+        "x": x,
+        "y": y,
+    }
     return pl.DataFrame(columns), fps
 
 
-def _plain_rate(walks: Walks) -> float:
+def _plain_rate(trajectories: Trajectories) -> float:
     """Return the mean rate in as few digits as rounded times allow: 7, and not 7.001."""
-    rate, seconds = 1 / walks.step, (~walks.breaks).sum() * walks.step
-    doubt = rate * ROUNDING * walks.breaks.sum() / max(seconds, 1)
+    rate, seconds = 1 / trajectories.step, (~trajectories.breaks).sum() * trajectories.step
+    doubt = rate * ROUNDING * trajectories.breaks.sum() / max(seconds, 1)
     roundings = [float(f"{rate:.{digits}g}") for digits in range(1, 5)]
     return next((plain for plain in roundings if abs(plain - rate) <= doubt), roundings[-1])
 
 
-def seen_by(feed: Feed, walks: Walks) -> Tracks:
+def seen_by(source: CameraSource, trajectories: Trajectories) -> Tracks:
     """Return the tracks at each of a camera's pictures, with boxes in them.
 
     Pictures count from 1. A camera with no footage keeps the frames of its `boxes`.
     """
-    samples = walks.at(feed.times)
-    xy = samples.of(walks.rows.xy)
+    samples = trajectories.at(source.times)
+    xy = samples.of(trajectories.rows.xy)
     # In pieces that fit the processor's cache, which is twice as fast.
-    box = np.vstack([_boxes(feed, part) for part in np.array_split(xy, len(xy) // 16384 + 1)])
-    rows, time = walks.rows[samples.row], feed.times[samples.moment]
-    frame = samples.moment + 1 if feed.footage else feed.numbers[samples.moment]
+    box = np.vstack([_boxes(source, part) for part in np.array_split(xy, len(xy) // 16384 + 1)])
+    rows, time = trajectories.rows[samples.row], source.times[samples.moment]
+    frame = samples.moment + 1 if source.footage else source.numbers[samples.moment]
     seen = Tracks(frame, rows.id, xy, time, rows.velocity, rows.score, rows.observed, box=box)
     kept = np.flatnonzero((box[:, 2] >= 1) & (box[:, 3] >= 1))
     return seen[kept[np.argsort(frame[kept], kind="stable")]]
 
 
-def _boxes(feed: Feed, floor: np.ndarray) -> np.ndarray:
+def _boxes(source: CameraSource, floor: np.ndarray) -> np.ndarray:
     """Return boxes cut to the picture, and empty for people who are not in it."""
-    seen, box = feed.sees(floor), np.zeros((len(floor), 4))
-    edges = (figures(feed.camera, floor[seen])[:, 2:] + 0.5).clip(0, feed.camera.size * 2)
+    seen, box = source.sees(floor), np.zeros((len(floor), 4))
+    edges = (figures(source.camera, floor[seen])[:, 2:] + 0.5).clip(0, source.camera.size * 2)
     box[seen] = np.hstack([edges[:, :2], edges[:, 2:] - edges[:, :2]])
     return box
 
@@ -146,7 +151,7 @@ def to_supervision(
     if scene is not None:
         loaded = load_scene(scene)
         check_fit(tracks, loaded)
-        tracks = seen_by(_feed_named(loaded, camera), Walks.of(tracks))
+        tracks = seen_by(_source_named(loaded, camera), Trajectories.of(tracks))
     if tracks.box is None:
         raise FootfallError("these tracks have no boxes; give the scene and a camera's name")
     xyxy = np.cumsum(tracks.box.reshape(-1, 2, 2), 1).reshape(-1, 4)
@@ -171,11 +176,11 @@ def to_supervision(
     return defaultdict(lambda: detections(slice(0)), frames)
 
 
-def _feed_named(scene: Scene, name: str | None) -> Feed:
-    feeds = {feed.name: feed for feed in scene.feeds}
-    if name not in feeds:
-        raise FileError(scene.path, f"has no camera {name!r}; it has {', '.join(feeds)}")
-    return feeds[name]
+def _source_named(scene: Scene, name: str | None) -> CameraSource:
+    sources = {source.name: source for source in scene.sources}
+    if name not in sources:
+        raise FileError(scene.path, f"has no camera {name!r}; it has {', '.join(sources)}")
+    return sources[name]
 
 
 def from_supervision(

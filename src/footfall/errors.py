@@ -36,7 +36,7 @@ class SolverError(FootfallError):
 
 
 @contextmanager
-def blaming(path: Path, *kinds: type[Exception], cause: str = "") -> Iterator[None]:
+def file_errors(path: Path, *kinds: type[Exception], cause: str = "") -> Iterator[None]:
     """Turn system errors, and errors of the given kinds, into one line that names `path`."""
     try:
         yield

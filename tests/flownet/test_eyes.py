@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 import torch
 
-from footfall.detections import Detections
+from footfall.core.detections import Detections
 from footfall.flownet import changes
-from footfall.flownet.changes import Changes
-from footfall.flownet.encoder import Encoder, as_tensor, fold_batch_norms
-from footfall.flownet.eyes import SparingEye
-from footfall.flownet.inference import Watcher
-from footfall.flownet.model import Model
-from footfall.flownet.quantised import QuantisedEncoder
+from footfall.flownet.inference.detector import FlowDetector
+from footfall.flownet.model.changes import Changes
+from footfall.flownet.model.encoder import Encoder, as_tensor, fold_batch_norms
+from footfall.flownet.model.file import Model
+from footfall.flownet.model.incremental import IncrementalEncoder
+from footfall.flownet.model.quantised import QuantisedEncoder
 from footfall.scene import load_scene
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86 processor")
@@ -31,8 +31,8 @@ def encoder():
 
 @pytest.fixture(scope="module")
 def pictures(site):
-    feed = load_scene(site).feeds[0]
-    return [picture.copy() for picture in feed.read(feed.times[:24], feed.camera.size)]
+    source = load_scene(site).sources[0]
+    return [picture.copy() for picture in source.read(source.times[:24], source.camera.size)]
 
 
 def watched(watcher, times, *cuts):
@@ -45,31 +45,31 @@ def test_integers_follow_floats(encoder, pictures, monkeypatch, narrow_weights):
     if narrow_weights:
         monkeypatch.setattr(torch.cpu, "_is_vnni_supported", lambda: False)
     exact = encoder(as_tensor(pictures[0][None], CPU))
-    found = SparingEye(QuantisedEncoder(encoder), 0)(pictures[:1])()
+    found = IncrementalEncoder(QuantisedEncoder(encoder), 0)(pictures[:1])()
     assert (found - exact).norm() < 0.25 * exact.norm()
 
 
 def test_all_the_patches_give_exactly_the_whole(encoder, pictures, monkeypatch):
     quantised, other = QuantisedEncoder(encoder), 255 - pictures[1]
-    whole = SparingEye(quantised, 0)([other])()
+    whole = IncrementalEncoder(quantised, 0)([other])()
     monkeypatch.setattr(changes, "_MOST", np.inf)
     monkeypatch.setattr(changes, "_NOTICED", -1)
-    assert (SparingEye(quantised, 0)([pictures[0], other])()[1] == whole).all()
+    assert (IncrementalEncoder(quantised, 0)([pictures[0], other])()[1] == whole).all()
 
 
 def test_a_few_patches_give_nearly_the_whole(encoder, pictures):
     quantised = QuantisedEncoder(encoder)
-    spared = SparingEye(quantised, 0)(pictures)().float()
-    whole = SparingEye(quantised, 0)(pictures[-1:])().float()
+    spared = IncrementalEncoder(quantised, 0)(pictures)().float()
+    whole = IncrementalEncoder(quantised, 0)(pictures[-1:])().float()
     assert 0 < (spared[-1] - whole).norm() < 0.3 * (spared[0] - whole).norm()
 
 
 def test_steps_side_by_side_give_what_they_give_in_turn(encoder, pictures):
     quantised = QuantisedEncoder(encoder)
-    eye = SparingEye(quantised, 0)
+    eye = IncrementalEncoder(quantised, 0)
     with ThreadPoolExecutor(6) as pool:
         found = list(pool.map(lambda job: job(), [eye([picture]) for picture in pictures]))
-    assert (torch.cat(found) == SparingEye(quantised, 0)(pictures)()).all()
+    assert (torch.cat(found) == IncrementalEncoder(quantised, 0)(pictures)()).all()
 
 
 @pytest.mark.parametrize(("ground", "step"), [(5, 8), (128, 20), (230, -30)])
@@ -102,7 +102,7 @@ def test_slow_changes_of_light_add_up():
 
 def test_footage_gives_the_same_in_any_pieces_and_in_batches(site, model):
     scene = load_scene(site)
-    watcher, times = Watcher(scene, Model.load(model), CPU), scene.timeline.time[:140]
+    watcher, times = FlowDetector(scene, Model.load(model), CPU), scene.timeline.time[:140]
     whole = watched(watcher, times)
     assert (watched(watcher, times, 1, 128, 139).xy == whole.xy).all()
     watcher.batch = 8  # As on a GPU. Sums are made in another order, so faint peaks may differ.

@@ -3,13 +3,13 @@ import pytest
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
-from footfall.flownet.decoding import displacement, find_peaks, upper_cluster
-from footfall.flownet.floor import border_cells, neighbourhood_radius
-from footfall.flownet.flow import Flow, moves
-from footfall.flownet.losses import cycle_loss, flow_loss, label_map
-from footfall.flownet.network import FlowNetwork
+from footfall.flownet.inference.decoding import displacement, find_peaks, upper_cluster
+from footfall.flownet.model.floor import border_cells, neighbourhood_radius
+from footfall.flownet.model.flow import Flow, moves
+from footfall.flownet.model.network import FlowNetwork
 from footfall.flownet.settings import PRESETS
-from footfall.scene.grid import Grid
+from footfall.flownet.training.losses import cycle_loss, flow_loss, label_map
+from footfall.geometry.grid import Grid
 
 FAST, PAPER = PRESETS["fast"], PRESETS["paper"]
 LIVE = torch.ones(1, 5, 6)

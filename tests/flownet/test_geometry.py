@@ -6,14 +6,14 @@ import pytest
 import torch
 import torchvision
 
-from footfall.flownet.augment import depth_map, random_look, random_patch
-from footfall.flownet.encoder import STRIDE, Encoder, fold_batch_norms
-from footfall.flownet.losses import label_map
-from footfall.flownet.projection import project
+from footfall.flownet.model.encoder import STRIDE, Encoder, fold_batch_norms
+from footfall.flownet.model.projection import project
+from footfall.flownet.model.views import frame_views
 from footfall.flownet.settings import PRESETS
-from footfall.flownet.views import frame_views
+from footfall.flownet.training.augment import depth_map, random_look, random_patch
+from footfall.flownet.training.losses import label_map
+from footfall.geometry.grid import Grid
 from footfall.scene import load_scene
-from footfall.scene.grid import Grid
 
 CPU, SPOT = torch.device("cpu"), np.array([3.2, 2.4])
 

@@ -7,15 +7,15 @@ import torch
 from safetensors.torch import save_file
 
 import footfall
-from footfall.flownet import training
-from footfall.flownet.inference import detect
-from footfall.flownet.model import Model, read_tensors
-from footfall.flownet.pairs import choose_pairs
+from footfall.core.timeline import Timeline
+from footfall.flownet.inference.detector import detect
+from footfall.flownet.model.file import Model, read_tensors
 from footfall.flownet.settings import PRESETS
-from footfall.formats.labels import read_labels
-from footfall.formats.tracks import read_positions
+from footfall.flownet.training import loop as training
+from footfall.flownet.training.pairs import choose_pairs
+from footfall.io.labels import read_labels
+from footfall.io.tracks import read_positions
 from footfall.scene import load_scene
-from footfall.scene.clock import Timeline
 
 CPU = torch.device("cpu")
 BRIEFLY = {"frames": slice(0, 8), "steps": 10, "device": "cpu"}

@@ -6,13 +6,13 @@ import pytest
 from oracles.street import CALIBRATION, detect, drive, heads, scored, street
 
 import footfall
-from footfall.formats.detections import detections_of
-from footfall.formats.sheet import Sheet
+from footfall.core.tracks import Positions
+from footfall.io.detections import detections_of
+from footfall.io.table import Table
 from footfall.linking import Pairs
 from footfall.linking.intake import as_detections, steps_of
 from footfall.linking.survey import surveyed
 from footfall.metrics import score_ground
-from footfall.tracks import Positions
 
 FPS = 15
 TRUTH = street()
@@ -29,7 +29,7 @@ def table(rows, **others):
 
 
 def survey_of(rows):
-    found = detections_of(Sheet.in_memory(rows))
+    found = detections_of(Table.in_memory(rows))
     return surveyed(as_detections(found, steps_of(found, FPS, None), None)).survey
 
 

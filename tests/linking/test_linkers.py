@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 
-from footfall.detections import Appearance, Detections, FloorMaps
+from footfall.core.detections import Appearance, Detections, FloorMaps
+from footfall.core.timeline import Timeline
+from footfall.geometry.grid import Grid
 from footfall.linking import KSP, LINKERS, MuSSP, Stitch, make_tracks
 from footfall.linking.motion import Gait, filter_along, meet, predict, smooth_along, stored
-from footfall.scene.clock import Timeline
-from footfall.scene.grid import Grid
 from footfall.simulation.crowd import walk
 
 FPS = 8

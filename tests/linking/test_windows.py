@@ -7,12 +7,12 @@ import pytest
 import shapely
 from crowds import FPS, noisy_crowd
 
-from footfall.detections import Detections
-from footfall.formats.spool import spooled
+from footfall.core.detections import Detections
+from footfall.core.timeline import Timeline
+from footfall.io.memory_map import memory_mapped
 from footfall.linking import LINKERS, Stitch, make_tracks
 from footfall.linking.windows import Recipe, link_in_windows
 from footfall.metrics import score_ground
-from footfall.scene.clock import Timeline
 
 AREA = shapely.box(1, 1, 11, 11)
 
@@ -30,7 +30,7 @@ def cut(detections, seconds):
 def windowed(detections, folder, linker="stitch", seconds=16, **sizes):
     recipe = Recipe(LINKERS[linker], AREA)
     pieces = link_in_windows(cut(detections, seconds), line_of(detections), recipe, **sizes)
-    return spooled(pieces, folder)
+    return memory_mapped(pieces, folder)
 
 
 def test_short_footage_is_one_window(tmp_path):

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
+from footfall.core.tracks import Positions
 from footfall.errors import FootfallError
 from footfall.metrics import score_ground
-from footfall.tracks import Positions
 
 
 def positions(*rows):

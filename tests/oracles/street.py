@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from footfall.boxes import feet
+from footfall.core.boxes import feet
+from footfall.core.tracks import Positions
 from footfall.metrics.boxes import box_frames
 from footfall.metrics.scores import summarise
-from footfall.tracks import Positions
 
 WIDTH, HORIZON, FOCAL, CAMERA_HEIGHT = 1280, 100, 1000, 4.0
 CALIBRATION = {

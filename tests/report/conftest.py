@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from walkers import as_tracks
 
-from footfall.formats.tracks import read_positions, write_tracks
+from footfall.io.tracks import read_positions, write_tracks
 
 MARKS = """
 [[line]]

@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from walkers import as_tracks, between, walking
 
 from footfall import FootfallError
-from footfall.formats.counts import counts_csv
-from footfall.formats.scene_file import Line, Zone
-from footfall.report.counts import count_people
-from footfall.report.walks import Walks
+from footfall.analysis.counts import count_people
+from footfall.analysis.trajectories import Trajectories
+from footfall.io.counts import counts_csv
+from footfall.io.scene_file import Line, Zone
 from footfall.simulation.crowd import walk
 
 AREA = shapely.box(0, 0, 10, 10)
@@ -26,7 +26,7 @@ WEST, EAST, MIDDLE = (3, 5), (7, 5), (5, 5)
 
 def counted(tracks, line=GATE, zone=TILL, period=None, **options):
     period = period or (tracks.time.min(), tracks.time.max())
-    return count_people(Walks.of(tracks), [line], [zone], AREA, period, **options)
+    return count_people(Trajectories.of(tracks), [line], [zone], AREA, period, **options)
 
 
 def crossings(*paths, line=GATE, fps=10):
@@ -184,6 +184,6 @@ def test_jitter_leaves_a_crowds_counts_alone_and_multiplies_plain_crossings():
     expected, found = (counted(tracks, line).totals for tracks in (clean, noisy))
     for column in ("in", "out", "visits"):
         assert found[column].sum() == pytest.approx(expected[column].sum(), abs=2)
-    rows = Walks.of(noisy).rows
+    rows = Trajectories.of(noisy).rows
     plain = (np.diff(rows.xy[:, 0] > 5) & (np.diff(rows.id) == 0)).sum()
     assert plain > 1.5 * (expected["in"].sum() + expected["out"].sum()) > 30

@@ -14,7 +14,7 @@ from walkers import as_tracks, between, walking
 
 import footfall
 from footfall import convert
-from footfall.formats.tracks import write_tracks
+from footfall.io.tracks import write_tracks
 from footfall.scene import load_scene
 
 
@@ -60,9 +60,9 @@ def test_pedpy_gets_an_even_rate_from_uneven_frames(tmp_path):
 @pytest.mark.parametrize("fps", [7, 25, 30000 / 1001])
 def test_pedpy_keeps_the_frames_of_an_even_rate(tmp_path, fps):
     write_tracks(tmp_path / "t.csv", walking(between((0, 0), (9, 9), 600), fps=fps, first=400))
-    walks = convert.to_pedpy(convert.read_tracks(tmp_path / "t.csv"))
-    assert walks.frame_rate == pytest.approx(fps, abs=1e-3)
-    assert walks.data.frame.tolist() == list(range(400, 1000))
+    trajectories = convert.to_pedpy(convert.read_tracks(tmp_path / "t.csv"))
+    assert trajectories.frame_rate == pytest.approx(fps, abs=1e-3)
+    assert trajectories.data.frame.tolist() == list(range(400, 1000))
 
 
 def test_mot_boxes_share_identities_and_hold_the_people(scene, tmp_path):
@@ -70,15 +70,15 @@ def test_mot_boxes_share_identities_and_hold_the_people(scene, tmp_path):
     paths = footfall.export(scene.parent, tmp_path / "mot", to="mot", scene=scene)
     assert sorted(paths) == sorted((tmp_path / "mot").iterdir())
     tracks = convert.read_tracks(scene.parent)
-    for feed, path in zip(load_scene(scene).feeds, paths, strict=True):
+    for source, path in zip(load_scene(scene).sources, paths, strict=True):
         boxes = motmetrics.io.loadtxt(path, fmt="mot15-2D")
-        seen = tracks[feed.sees(tracks.xy)]
+        seen = tracks[source.sees(tracks.xy)]
         assert list(boxes.index) == list(zip(seen.frame + 1, seen.id, strict=True))
         # py-motmetrics takes 1 off each corner.
         low = boxes[["X", "Y"]].to_numpy() + 1
         high = low + boxes[["Width", "Height"]].to_numpy()
         for height in (0.05, 1.7):
-            pixels, in_view = feed.camera.project(seen.xy, height)
+            pixels, in_view = source.camera.project(seen.xy, height)
             assert ((low <= pixels + 0.5) & (pixels + 0.5 <= high))[in_view].all()
         assert 2 < np.median(boxes.Height / boxes.Width) < 3.5
 

@@ -18,16 +18,16 @@ from walkers import between, walking
 import footfall
 from footfall import FootfallError
 from footfall.convert import read_tracks
-from footfall.formats.tracks import write_tracks
-from footfall.formats.video import write_video
-from footfall.progress import silent
-from footfall.report import reel
-from footfall.report.figures import figures
-from footfall.report.palette import colour_of
-from footfall.report.site import View
+from footfall.core.progress import silent
+from footfall.core.timeline import Timeline
+from footfall.geometry.parameters import build_camera
+from footfall.io.tracks import write_tracks
 from footfall.scene import load_scene
-from footfall.scene.calibration import build_camera
-from footfall.scene.clock import Timeline
+from footfall.video.writer import write_video
+from footfall.viz import reel
+from footfall.viz.figures import figures
+from footfall.viz.palette import colour_of
+from footfall.viz.site import View
 
 
 def run(*arguments):
@@ -103,8 +103,8 @@ def test_render_shows_each_person_in_the_cameras_and_on_the_floor(planned, tmp_p
 
     # The three cameras are one above the other, at one and a half times their size.
     cameras, floor = np.split(pictures[-1], [384], axis=1)
-    for feed, tile in zip(load_scene(planned).feeds, np.split(cameras, 3), strict=True):
-        left, top, right, bottom = 1.5 * figures(feed.camera, np.array(path[-1]))[2:]
+    for source, tile in zip(load_scene(planned).sources, np.split(cameras, 3), strict=True):
+        left, top, right, bottom = 1.5 * figures(source.camera, np.array(path[-1]))[2:]
         found = patches_of(tile, 1)
         assert (np.abs(found - ((left + right) / 2, top - 10)).max(1) < 10).sum() > 40
         assert (np.abs(found - (right, (top + bottom) / 2)).max(1) < 4).any()

@@ -13,13 +13,13 @@ from playwright.sync_api import expect
 from walkers import as_tracks, walking
 
 import footfall
-from footfall.formats.tracks import read_positions, write_tracks
+from footfall.io.tracks import read_positions, write_tracks
 from footfall.jobs.evaluate import compare
-from footfall.report.figures import figures
-from footfall.report.page import render_page
-from footfall.report.palette import colour_of
-from footfall.report.site import Site
 from footfall.scene import load_scene
+from footfall.viz.figures import figures
+from footfall.viz.page import render_page
+from footfall.viz.palette import colour_of
+from footfall.viz.site import Site
 
 LAPTOP, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 720}
 
@@ -136,11 +136,11 @@ def test_a_camera_can_be_enlarged(scene, opened):
 def test_the_page_puts_boxes_where_the_cameras_do(scene, opened):
     floor = np.random.default_rng(0).uniform(0, (6, 5), (200, 2))
     with opened(scene) as page:
-        for number, feed in enumerate(load_scene(scene).feeds):
-            seen = floor[feed.sees(floor)]
+        for number, source in enumerate(load_scene(scene).sources):
+            seen = floor[source.sees(floor)]
             script = f"xys => xys.map(xy => footfall.cameras[{number}].lookUp(...xy, 6))"
             found = page.evaluate(script, seen.tolist())
-            np.testing.assert_allclose(found, figures(feed.camera, seen), atol=0.3)
+            np.testing.assert_allclose(found, figures(source.camera, seen), atol=0.3)
 
 
 def test_footage_is_left_out_unless_asked_for(scene, opened, tmp_path):
@@ -152,7 +152,9 @@ def test_footage_is_left_out_unless_asked_for(scene, opened, tmp_path):
 
 
 def test_footage_keeps_in_step(scene, opened):
-    pictures = np.array(list(load_scene(scene).feeds[1].read(np.arange(120, 180) / 8, (256, 160))))
+    pictures = np.array(
+        list(load_scene(scene).sources[1].read(np.arange(120, 180) / 8, (256, 160)))
+    )
     with opened(scene, footage=True) as page:
 
         def frame_in_the_picture():

@@ -6,8 +6,8 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from footfall.errors import FootfallError
-from footfall.formats.calibration import read_calibration
-from footfall.scene.calibration import build_camera, stated_size
+from footfall.geometry.parameters import build_camera, stated_size
+from footfall.io.calibration import read_calibration
 
 SIZE = (640, 480)
 K = np.array([[500, 0, 319.5], [0, 500, 239.5], [0, 0, 1]])

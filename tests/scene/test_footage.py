@@ -5,9 +5,9 @@ import cv2
 import numpy as np
 import pytest
 
+from footfall.core.timeline import Timeline, build_timeline, pictures_at
 from footfall.errors import FootfallError
-from footfall.scene.clock import Timeline, build_timeline, pictures_at
-from footfall.scene.footage import open_footage
+from footfall.video.footage import open_footage
 
 SIZE = (64, 32)
 

@@ -13,10 +13,10 @@ from PIL import Image
 from scipy.ndimage import center_of_mass
 
 import footfall
-from footfall.formats.video import write_video
+from footfall.geometry.camera import resizing
 from footfall.scene import load_scene
-from footfall.scene.camera import resizing
-from footfall.scene.footage import open_footage
+from footfall.video.footage import open_footage
+from footfall.video.writer import write_video
 
 
 def corner(width=66, height=50):
@@ -86,8 +86,8 @@ def test_a_variable_rate_and_a_late_start(tmp_path):
 
 def test_a_lost_stretch_keeps_what_follows_in_step(copied_site, caplog):
     record(copied_site.parent / "videos/camera2.mp4", corner(), [*range(40), *range(90, 180)])
-    feed = load_scene(copied_site).feeds[1]
-    assert (feed.numbers[40], feed.times[-1]) == (90, 179 / 8)
+    source = load_scene(copied_site).sources[1]
+    assert (source.numbers[40], source.times[-1]) == (90, 179 / 8)
     assert (
         "camera 'camera2': skipping footage that is damaged or missing, from 4.9 s" in caplog.text
     )
@@ -95,18 +95,18 @@ def test_a_lost_stretch_keeps_what_follows_in_step(copied_site, caplog):
 
 def test_late_frame_numbers_and_a_national_grid_change_nothing(copied_site, model, tmp_path):
     scene, shift, late = load_scene(copied_site), np.array([2.6e6, 1.2e6]), 10**9
-    for feed in scene.feeds:
-        (folder := tmp_path / feed.name).mkdir()
-        for frame, picture in enumerate(feed.read(scene.timeline.time[:40], feed.camera.size)):
+    for source in scene.sources:
+        (folder := tmp_path / source.name).mkdir()
+        for frame, picture in enumerate(source.read(scene.timeline.time[:40], source.camera.size)):
             cv2.imwrite(str(folder / f"{late + frame}.png"), picture[..., ::-1])
 
     def moved(content):
         content["area"] = (content["area"] + shift).tolist()
-        for table, feed in zip(content["camera"], scene.feeds, strict=True):
-            place = feed.camera.pose[:, 3] - feed.camera.pose[:, :2] @ shift
-            pose = {"R": feed.camera.pose[:, :3].tolist(), "t": place.tolist()}
+        for table, source in zip(content["camera"], scene.sources, strict=True):
+            place = source.camera.pose[:, 3] - source.camera.pose[:, :2] @ shift
+            pose = {"R": source.camera.pose[:, :3].tolist(), "t": place.tolist()}
             table["calibration"] = [table["calibration"], pose]
-            table["source"] = str(tmp_path / feed.name)
+            table["source"] = str(tmp_path / source.name)
 
     near = footfall.track(copied_site, tmp_path / "near", model=model, frames=slice(40))
     far = footfall.track(edited(copied_site, moved), tmp_path / "far", model=model)

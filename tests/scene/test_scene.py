@@ -4,7 +4,7 @@ import shapely
 
 from footfall.errors import FootfallError
 from footfall.scene import load_scene
-from footfall.scene.coverage import vagueness
+from footfall.scene.coverage import position_variance
 
 
 def edit(path, old, new):
@@ -25,14 +25,14 @@ def test_start_and_offset_move_a_cameras_clock(copied_site):
     edit(copied_site, '"camera1"', '"camera1"\nstart = 2027-01-04T09:00:00+01:00')
     edit(copied_site, '"camera2"', '"camera2"\nstart = 2027-01-04T08:00:02Z\noffset = 0.5')
     scene = load_scene(copied_site)
-    assert [feed.times[0] for feed in scene.feeds] == [0, 2.5, 0]
+    assert [source.times[0] for source in scene.sources] == [0, 2.5, 0]
     assert scene.timeline.frame[-1] == 199
 
 
 def test_footage_of_another_size_scales_the_calibration(site, copied_site):
     edit(copied_site, '"camera1"', '"camera1"\nsize = [512, 640]')
     own, scaled = (
-        load_scene(s).feeds[0].camera.project(np.ones(2))[0] for s in (site, copied_site)
+        load_scene(s).sources[0].camera.project(np.ones(2))[0] for s in (site, copied_site)
     )
     np.testing.assert_allclose(scaled + 0.5, (own + 0.5) / (2, 4))
 
@@ -43,7 +43,11 @@ def test_ignored_pixels_see_nothing(copied_site):
         '"camera1"',
         '"camera1"\nignore = [[[100, 0], [156, 0], [156, 160], [100, 160]]]',
     )
-    assert [feed.sees(np.array([3, 2.5])) for feed in load_scene(copied_site).feeds] == [0, 1, 1]
+    assert [source.sees(np.array([3, 2.5])) for source in load_scene(copied_site).sources] == [
+        0,
+        1,
+        1,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -80,8 +84,8 @@ def test_a_bad_scene_gets_one_line_with_file_and_cause(copied_site, old, new, me
 
 
 def test_a_position_is_vaguer_for_each_view_that_is_blocked(site):
-    clarity = np.array([[1, 1, 1], [1, 1, 0], [1, 0, 0], [0, 0, 0]])
-    variance = vagueness(load_scene(site).feeds, np.tile([3, 2.5], (4, 1)), clarity)
+    visibility = np.array([[1, 1, 1], [1, 1, 0], [1, 0, 0], [0, 0, 0]])
+    variance = position_variance(load_scene(site).sources, np.tile([3, 2.5], (4, 1)), visibility)
     assert (np.diff(variance) > 0).all()
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from footfall.progress import Progress
+from footfall.core.progress import Progress
 
 if TYPE_CHECKING:
     from footfall.metrics import Scores

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import polars as pl
 
-from footfall.errors import blaming
-from footfall.formats.tracks import tracks_csv, tracks_table
+from footfall.errors import file_errors
+from footfall.io.tracks import tracks_csv, tracks_table
 from footfall.jobs.follow import Update
 
 
@@ -19,7 +19,7 @@ def relay(updates: Iterable[Update], output: Path | None) -> None:
         file = None
         for tracks, _, start in updates:
             if output is not None:
-                with blaming(output):
+                with file_errors(output):
                     if header := file is None:
                         output.mkdir(parents=True, exist_ok=True)
                         path = output / f"live-{start:%Y%m%d-%H%M%S}.csv"

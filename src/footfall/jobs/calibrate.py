@@ -5,11 +5,11 @@ import webbrowser
 from collections.abc import Callable
 from pathlib import Path
 
-from footfall.calibrating.fit import Fit, fit_camera
-from footfall.calibrating.server import serve
-from footfall.calibrating.subject import Subject
-from footfall.errors import FootfallError, blaming
-from footfall.formats.points import read_point_pairs
+from footfall.calibration.from_points import Fit, fit_camera
+from footfall.calibration.subject import Subject
+from footfall.errors import FootfallError, file_errors
+from footfall.io.points import read_point_pairs
+from footfall.service.calibration_page import serve
 
 logger = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ def calibrate(
         fit, path = serve(subject, focal, port, ready)
     else:
         pixels, floor = read_point_pairs(Path(points))
-        with blaming(Path(points), FootfallError):
+        with file_errors(Path(points), FootfallError):
             fit = fit_camera(pixels, floor, subject.size, focal)
         path = subject.save(fit, pixels, floor)
     name, picture = subject.table.name, path.with_suffix(".jpg")

@@ -6,19 +6,19 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from footfall.checking.diagnosis import diagnose
-from footfall.checking.findings import Diagnosis, Finding
-from footfall.checking.pictures import draw_coverage, draw_view
-from footfall.formats.files import check_output, file_name, replacing
+from footfall.calibration.diagnosis import diagnose
+from footfall.calibration.findings import Diagnosis, Finding
+from footfall.core.progress import Progress, silent
+from footfall.core.timeline import DEFAULT_RATE
+from footfall.detectors import DEFAULT_DETECTOR
+from footfall.detectors.sampling import Budget, box_steps, sample_boxes
+from footfall.detectors.static import rows_showing, still_figures
+from footfall.geometry.parameters import stated_size
+from footfall.io.files import atomic_write, check_output, file_name
 from footfall.jobs import require_vision
-from footfall.progress import Progress, silent
 from footfall.scene import Scene, load_scene
-from footfall.scene.calibration import stated_size
-from footfall.scene.clock import DEFAULT_RATE
 from footfall.scene.placement import placement_fault
-from footfall.teacher import DEFAULT_DETECTOR
-from footfall.teacher.sampling import Budget, box_steps, sample_boxes
-from footfall.teacher.still import rows_showing, still_figures
+from footfall.viz.diagnostics import draw_coverage, draw_view
 
 _SAMPLE = Budget(pixels=200e6, steps=(100, 400), clip_seconds=10.0)
 _FARTHEST_OFFSET = 10.0
@@ -39,14 +39,14 @@ def check(
     Cameras with no boxes are shown to `detector`. Without `detect`, only their geometry is checked.
     """
     loaded = load_scene(scene, with_boxes=True, strict=False)
-    names = [file_name(feed.name) for feed in loaded.feeds]
+    names = [file_name(source.name) for source in loaded.sources]
     files = [*(f"view-{n}-{name}.png" for n, name in enumerate(names, 1)), "coverage.png"]
     paths = [] if output is None else [Path(output) / file for file in files]
     for path in paths:
         check_output(path, loaded.files)
 
     diagnosis, still = Diagnosis([]), [np.empty((0, 4))] * len(names)
-    has_boxes = all(feed.boxes is not None for feed in loaded.feeds)
+    has_boxes = all(source.boxes is not None for source in loaded.sources)
     if has_boxes or detect:
         if not has_boxes:
             require_vision("transformers")
@@ -64,9 +64,9 @@ def check(
     findings += _two_sizes(loaded) + _never_moving(loaded, still)
 
     if paths:
-        pictures = [draw_view(loaded, *pair) for pair in zip(loaded.feeds, still, strict=True)]
+        pictures = [draw_view(loaded, *pair) for pair in zip(loaded.sources, still, strict=True)]
         for path, picture in zip(paths, [*pictures, draw_coverage(loaded)], strict=True):
-            with replacing(path) as scratch:
+            with atomic_write(path) as scratch:
                 cv2.imencode(".png", picture[..., ::-1])[1].tofile(scratch)
     return replace(diagnosis, findings=findings)
 
@@ -75,7 +75,7 @@ def _misplaced(scene: Scene, diagnosis: Diagnosis) -> list[Finding]:
     """Return the faults of geometry alone, for the cameras whose boxes have not named a cause."""
     named = {finding.camera for finding in diagnosis.faults}
     area = scene.area if scene.file.area else None
-    faults = {feed.name: placement_fault(feed, area) for feed in scene.feeds}
+    faults = {source.name: placement_fault(source, area) for source in scene.sources}
     return [
         Finding(name, "calibration", fault, fault=True)
         for name, fault in faults.items()
@@ -86,19 +86,19 @@ def _misplaced(scene: Scene, diagnosis: Diagnosis) -> list[Finding]:
 def _two_sizes(scene: Scene) -> list[Finding]:
     message = "may have a wrong image size: its size is {} x {}, and its calibration says {} x {}"
     return [
-        Finding(feed.name, "size", message.format(*feed.calibration.size, *stated))
-        for feed in scene.feeds
-        if (stated := stated_size(feed.calibration.parts)) and stated != feed.calibration.size
+        Finding(source.name, "size", message.format(*source.calibration.size, *stated))
+        for source in scene.sources
+        if (stated := stated_size(source.calibration.parts)) and stated != source.calibration.size
     ]
 
 
 def _never_moving(scene: Scene, still: list[np.ndarray]) -> list[Finding]:
     findings = []
-    for feed, figures in zip(scene.feeds, still, strict=True):
+    for source, figures in zip(scene.sources, still, strict=True):
         for left, top, right, bottom in figures.round().astype(int).tolist():
             corners = [[left, top], [right, top], [right, bottom], [left, bottom]]
             message = (
                 f"shows a figure that never moves; if it is no person, add {corners} to ignore"
             )
-            findings.append(Finding(feed.name, "still", message))
+            findings.append(Finding(source.name, "still", message))
     return findings

@@ -3,15 +3,15 @@
 from contextlib import ExitStack
 from pathlib import Path
 
+from footfall.analysis.counts import Counts, count_people
+from footfall.analysis.results import during, find_results, own_timeline, scene_inputs, tracks_file
+from footfall.analysis.trajectories import Trajectories
+from footfall.core.tracks import Tracks
 from footfall.errors import FileError
-from footfall.formats.counts import counts_csv
-from footfall.formats.files import check_output, replacing
-from footfall.formats.scene_file import read_scene_file
-from footfall.report.counts import Counts, count_people
-from footfall.report.results import during, find_results, own_timeline, scene_inputs, tracks_file
-from footfall.report.walks import Walks
+from footfall.io.counts import counts_csv
+from footfall.io.files import atomic_write, check_output
+from footfall.io.scene_file import read_scene_file
 from footfall.scene import load_area
-from footfall.tracks import Tracks
 
 
 def count(
@@ -44,7 +44,7 @@ def count(
     timeline = own_timeline(source, found.tracks, found.frames, file.camera[0].fps or file.fps)
     timeline, rows = during(source, timeline, found.tracks, frames)
     counts = count_people(
-        Walks.of(rows),
+        Trajectories.of(rows),
         file.line,
         file.zone,
         load_area(scene),
@@ -55,5 +55,5 @@ def count(
     with ExitStack() as stack:
         for table, path in outputs.items():
             text = counts_csv(getattr(counts, table), start)
-            stack.enter_context(replacing(path)).write_text(text, encoding="utf-8")
+            stack.enter_context(atomic_write(path)).write_text(text, encoding="utf-8")
     return counts

@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
+from footfall.core.progress import Progress, silent
 from footfall.errors import FileError
-from footfall.formats.files import check_output, read_text, replacing
+from footfall.io.files import atomic_write, check_output, read_text
 from footfall.jobs import require_vision
 from footfall.jobs.evaluate import evaluate
 from footfall.jobs.track import track
 from footfall.jobs.train import train
 from footfall.jobs.write_report import write_report
 from footfall.metrics import Scores
-from footfall.progress import Progress, silent
 from footfall.simulation import SIGNATURE, simulate
 
 _FRAMES, _LABELLED, _STEPS = 720, 400, 2000
@@ -39,7 +39,7 @@ def demo(
             output, "holds other files, which the demo could overwrite; use a new folder"
         )
     simulate(output, frames=_FRAMES, labelled=_LABELLED, seed=seed, progress=progress)
-    with replacing(scene) as scratch:
+    with atomic_write(scene) as scratch:
         scratch.write_text(read_text(scene) + MARKS, encoding="utf-8")
     model = output / "model.safetensors"
     train(scene, model, steps=_STEPS, seed=seed, device=device, progress=progress)

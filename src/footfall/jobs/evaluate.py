@@ -7,21 +7,22 @@ from pathlib import Path
 
 import numpy as np
 
+from footfall.core.timeline import every_step, frame_stride
+from footfall.core.tracks import Positions, Tracks
 from footfall.errors import FileError, FootfallError
-from footfall.formats.curves import draw_curves
-from footfall.formats.files import check_output, replacing
-from footfall.formats.sequence import every_step, file_within, read_sequence_info
-from footfall.formats.sheet import Sheet
-from footfall.formats.sheet_file import read_sheet
-from footfall.formats.tracks import listed_frames, positions_of, truth_of
-from footfall.jobs.camera import Calibration, calibration_files, camera_for
+from footfall.io.camera import Calibration, calibration_files, camera_for
+from footfall.io.files import atomic_write, check_output
+from footfall.io.sequence import file_within, read_sequence_info
+from footfall.io.table import Table
+from footfall.io.table_file import read_table
+from footfall.io.tracks import listed_frames, positions_of, truth_of
 from footfall.metrics import Scores
 from footfall.metrics.boxes import box_frames
 from footfall.metrics.comparison import Comparison
 from footfall.metrics.ground import ground_frames
 from footfall.metrics.redetection import redetection as redetection_curves
 from footfall.metrics.scores import summarise
-from footfall.tracks import Positions, Tracks
+from footfall.viz.curves import draw_curves
 
 _USUAL_STEPS = (0, 1, 2, 5, 10, 20, 50)
 
@@ -54,13 +55,11 @@ def evaluate(
             raise FileError(plot, "the plot is SVG; give it a name that ends in .svg")
     compared = compare(tracks, truth, scene, radius, frames, calibration, units)
     if plot is not None and not deltas:
-        deltas = [
-            steps * (int(np.gcd.reduce(np.diff(compared.numbers))) or 1) for steps in _USUAL_STEPS
-        ]
+        deltas = [steps * frame_stride(compared.numbers) for steps in _USUAL_STEPS]
     curves = redetection_curves(compared.frames[0], compared.numbers, compared.confidence, deltas)
     scores = summarise(compared.frames, compared.radius, trackeval=compared.of_boxes)
     if plot is not None:
-        with replacing(Path(plot)) as scratch:
+        with atomic_write(Path(plot)) as scratch:
             scratch.write_text(draw_curves(curves), encoding="utf-8")
     return replace(scores, redetection=curves)
 
@@ -76,8 +75,8 @@ def compare(
 ) -> Comparison:
     """Read both files, and pair them up frame by frame."""
     truth = file_within(Path(truth), "gt")
-    (found, confidence), true_sheet = _with_confidence(tracks), read_sheet(truth)
-    true, numbers = truth_of(true_sheet), _scored_frames(true_sheet, frames or slice(None))
+    (found, confidence), true_table = _with_confidence(tracks), read_table(truth)
+    true, numbers = truth_of(true_table), _scored_frames(true_table, frames or slice(None))
     if not len(found):
         found = true[np.arange(0)]
     sides, of_boxes = [found, true], true.box is not None and found.box is not None
@@ -108,11 +107,11 @@ def compare(
 def _with_confidence(tracks: Path | str | Tracks) -> tuple[Positions, np.ndarray]:
     if isinstance(tracks, Tracks):
         return tracks, tracks.score
-    sheet = read_sheet(Path(tracks)).people()
-    return positions_of(sheet), sheet.numbers("score") if "score" in sheet else np.ones(len(sheet))
+    table = read_table(Path(tracks)).people()
+    return positions_of(table), table.numbers("score") if "score" in table else np.ones(len(table))
 
 
-def _scored_frames(truth: Sheet, span: slice) -> np.ndarray:
+def _scored_frames(truth: Table, span: slice) -> np.ndarray:
     """MOTChallenge's rows cannot say that a frame has nobody, so frames between them count too."""
     numbers = listed_frames(truth)
     if not len(numbers):

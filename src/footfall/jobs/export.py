@@ -5,15 +5,15 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Literal
 
+from footfall.analysis.results import check_fit, find_results, scene_inputs, tracks_file
+from footfall.analysis.trajectories import Trajectories
 from footfall.convert import evenly_spaced, seen_by, to_polars
+from footfall.core.tracks import Tracks
 from footfall.errors import FileError, FootfallError
-from footfall.formats.files import check_output, file_name, replacing
-from footfall.formats.pedpy import write_pedpy
-from footfall.formats.tracks import write_boxes
-from footfall.report.results import check_fit, find_results, scene_inputs, tracks_file
-from footfall.report.walks import Walks
+from footfall.io.files import atomic_write, check_output, file_name
+from footfall.io.pedpy import write_pedpy
+from footfall.io.tracks import write_boxes
 from footfall.scene import load_scene
-from footfall.tracks import Tracks
 
 Format = Literal["parquet", "mot", "pedpy"]
 
@@ -45,20 +45,20 @@ def export(
         if scene is None:
             raise FootfallError("boxes for each camera need the --scene")
         loaded = load_scene(scene, sources=sources)
-        paths = _camera_files(output, [feed.name for feed in loaded.feeds])
+        paths = _camera_files(output, [source.name for source in loaded.sources])
         for path in paths:
             check_output(path, inputs)
         found = find_results(tracks, loaded, fps).tracks
         check_fit(found, loaded)
-        walks = Walks.of(found)
+        trajectories = Trajectories.of(found)
         with ExitStack() as stack:
-            for feed, path in zip(loaded.feeds, paths, strict=True):
-                write_boxes(stack.enter_context(replacing(path)), seen_by(feed, walks))
+            for source, path in zip(loaded.sources, paths, strict=True):
+                write_boxes(stack.enter_context(atomic_write(path)), seen_by(source, trajectories))
         return paths
 
     check_output(output, inputs)
     found, _, start = find_results(tracks, scene, fps)
-    with replacing(output) as scratch:
+    with atomic_write(output) as scratch:
         if to == "pedpy":
             write_pedpy(scratch, *evenly_spaced(found, rate))
         else:

@@ -9,17 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.detections import Appearance, Detections
+from footfall.core.detections import Appearance, Detections
+from footfall.core.timeline import DEFAULT_RATE, Timeline, check_rate
+from footfall.core.tracks import Tracks
 from footfall.errors import FootfallError, is_address
-from footfall.formats.scene_file import read_scene_file
+from footfall.io.scene_file import read_scene_file
 from footfall.jobs import require_vision
 from footfall.linking import KSP, Linker, choose_linker, make_tracks
-from footfall.linking.windows import Recipe, Rolling
-from footfall.pipeline.watching import load_model
-from footfall.scene.clock import DEFAULT_RATE, Timeline, check_rate
+from footfall.linking.windows import Recipe, SlidingWindowTracker
+from footfall.runtime.inference import load_model
 from footfall.scene.live import Live
 from footfall.scene.scene import with_sources
-from footfall.tracks import Tracks
 
 DEFAULT_LAG = 2.0
 _LONGEST_LAG = 60.0
@@ -63,22 +63,22 @@ def follow(
     check_rate(rate)
     file = with_sources(read_scene_file(path), path, sources or {})
     require_vision()
-    from footfall.flownet.device import choose_device
-    from footfall.flownet.inference import Watcher
-    from footfall.flownet.views import Moment
+    from footfall.compute.device import choose_device
+    from footfall.flownet.inference.detector import FlowDetector
+    from footfall.flownet.model.views import FrameSet
 
     network, place = load_model(Path(model), [t.name for t in file.camera]), choose_device(device)
     if not isinstance(link, KSP):
         _rehearse(link)
     with Live(path, file) as live:
         loaded, fps = live.scene(), live.fps
-        watcher = Watcher(loaded, network, place, isinstance(link, KSP))
+        watcher = FlowDetector(loaded, network, place, isinstance(link, KSP))
         framings = watcher.framings
         moments = (
-            Moment.of(time, framings, [found.get(framing.feed.name) for framing in framings])
-            for time, found in live.steps({f.feed.name: f.scaled for f in framings}, rate, fps)
+            FrameSet.of(time, framings, [found.get(framing.source.name) for framing in framings])
+            for time, found in live.steps({f.source.name: f.scaled for f in framings}, rate, fps)
         )
-        rolling = Rolling(Recipe(link, loaded.reported, fill, smooth), _HINDSIGHT)
+        rolling = SlidingWindowTracker(Recipe(link, loaded.reported, fill, smooth), _HINDSIGHT)
         pause, newest = lag / _UPDATES_IN_A_LAG, -np.inf
 
         def update(until: float) -> Update:
@@ -105,6 +105,6 @@ def _rehearse(linker: Linker) -> None:
     looks = rng.normal(9 * lane, 1, (4, 1, 80)).T.astype(np.float32)
     walkers = Detections(
         times, step, xy, 0.9 * ones, velocity, velocity, ones.astype(np.float32),
-        vagueness=ones, appearance=Appearance(looks, np.ones((80, 1), np.float32)),
+        position_variance=ones, appearance=Appearance(looks, np.ones((80, 1), np.float32)),
     )  # fmt: skip
     make_tracks(walkers, Timeline(times, np.arange(40.0)), linker)

@@ -7,12 +7,12 @@ from math import inf
 from pathlib import Path
 
 from footfall.errors import FileError, FootfallError
-from footfall.formats.files import check_output, replacing
-from footfall.formats.labels import positions_table
-from footfall.layouts.own import own_footage
-from footfall.layouts.pets import pets
-from footfall.layouts.wildtrack import wildtrack_like
-from footfall.scene.footage import open_footage
+from footfall.io.files import atomic_write, check_output
+from footfall.io.labels import positions_table
+from footfall.scene.layouts.own import own_footage
+from footfall.scene.layouts.pets import pets
+from footfall.scene.layouts.wildtrack import wildtrack_like
+from footfall.video.footage import open_footage
 
 
 def init(
@@ -59,5 +59,5 @@ def init(
             raise FileError(path, "already exists; remove it, or choose another output")
     with ExitStack() as stack:
         for path, text in texts.items():
-            stack.enter_context(replacing(path)).write_text(text, encoding="utf-8")
+            stack.enter_context(atomic_write(path)).write_text(text, encoding="utf-8")
     return output

@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from footfall.core.tracks import Tracks
 from footfall.errors import FileError, FootfallError
-from footfall.formats.detections import DetectorOutput, detections_of, layered, read_detections
-from footfall.formats.files import check_output, replacing
-from footfall.formats.sequence import SequenceInfo, info_file, read_sequence_info
-from footfall.formats.sheet import Sheet
-from footfall.formats.tracks import write_boxes, write_tracks
-from footfall.jobs.camera import Calibration, calibration_files, camera_for
+from footfall.io.camera import Calibration, calibration_files, camera_for
+from footfall.io.detections import DetectorOutput, detections_of, layered, read_detections
+from footfall.io.files import atomic_write, check_output
+from footfall.io.sequence import SequenceInfo, info_file, read_sequence_info
+from footfall.io.table import Table
+from footfall.io.tracks import write_boxes, write_tracks
 from footfall.linking import (
     Cooccurrence,
     Linker,
@@ -31,7 +32,6 @@ from footfall.linking.copies import without_copies
 from footfall.linking.finishing import in_order
 from footfall.linking.intake import as_detections, steps_of
 from footfall.linking.survey import surveyed
-from footfall.tracks import Tracks
 
 _RATES, _MOST_BIAS = (1e-3, 1e4), 20
 _STITCH_PERIOD = 0.3
@@ -123,16 +123,16 @@ def link(
     with ExitStack() as stack:
         for path, result in zip(outputs, results, strict=False):
             if path is not None and result.box is not None:
-                write_boxes(stack.enter_context(replacing(path)), result, on_floor=bool(files))
+                write_boxes(stack.enter_context(atomic_write(path)), result, on_floor=bool(files))
             elif path is not None:
-                write_tracks(stack.enter_context(replacing(path)), result)
+                write_tracks(stack.enter_context(atomic_write(path)), result)
     return results[0]
 
 
 def _read(source: Any) -> DetectorOutput:
     if isinstance(source, Path | str):
         return read_detections(source)
-    return detections_of(Sheet.in_memory(source))
+    return detections_of(Table.in_memory(source))
 
 
 def _nobody(_: object) -> list[np.ndarray]:

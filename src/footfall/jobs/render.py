@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from footfall.core.progress import Progress, silent
 from footfall.errors import FileError
-from footfall.formats.files import check_output, replacing
-from footfall.jobs.showing import find_showing
-from footfall.progress import Progress, silent
-from footfall.report.overlay import write_overlay
+from footfall.io.files import atomic_write, check_output
+from footfall.viz.overlay import write_overlay
+from footfall.viz.showing import find_showing
 
 
 def render(
@@ -33,6 +33,6 @@ def render(
     check_output(output, inputs)
     if not footage:
         site = replace(site, views=[replace(view, read=None) for view in site.views])
-    with replacing(output) as scratch:
+    with atomic_write(output) as scratch:
         write_overlay(scratch, site, timeline, rows, progress)
     return output

@@ -9,24 +9,24 @@ from typing import TextIO
 
 import numpy as np
 
-from footfall.detections import Detections
+from footfall.core.detections import Detections
+from footfall.core.progress import Progress, silent
+from footfall.core.timeline import DEFAULT_RATE, Timeline, check_rate
+from footfall.core.tracks import Tracks
+from footfall.detectors import DEFAULT_DETECTOR
 from footfall.errors import FootfallError
-from footfall.formats.files import check_output, replacing
-from footfall.formats.scene_file import read_scene_file
-from footfall.formats.spool import spooled
-from footfall.formats.tracks import tracks_csv
+from footfall.io.files import atomic_write, check_output
+from footfall.io.memory_map import memory_mapped
+from footfall.io.scene_file import read_scene_file
+from footfall.io.tracks import tracks_csv
 from footfall.jobs import require_extra, require_vision
 from footfall.jobs.train import train
 from footfall.linking import KSP, Linker, choose_linker
 from footfall.linking.windows import Recipe, link_in_windows
-from footfall.pipeline.journal import Journal, open_journal
-from footfall.pipeline.watching import Order, Watching, file_digest
-from footfall.progress import Progress, silent
-from footfall.report import render_report
+from footfall.runtime.inference import InferenceRun, InferenceSpec, file_digest
+from footfall.runtime.journal import Journal, open_journal
 from footfall.scene import Scene, load_scene
-from footfall.scene.clock import DEFAULT_RATE, Timeline, check_rate
-from footfall.teacher import DEFAULT_DETECTOR
-from footfall.tracks import Tracks
+from footfall.viz.page import render_report
 
 logger = logging.getLogger(__name__)
 _MOST_WORKERS = 256
@@ -81,21 +81,21 @@ def track(
                 model = output / "model.safetensors"
                 _train_once(scene, model, journal, device, progress, rate, detector, seed)
             moved = [(c.name, c.source[0]) for c in loaded.file.camera if c.name in (sources or ())]
-            order = Order(
+            order = InferenceSpec(
                 loaded.path.absolute(), tuple(moved), (frames.start, frames.stop), rate,
                 Path(model).absolute(), device, keep_maps=isinstance(link, KSP),
             )  # fmt: skip
-            chunks = _watched(Watching(order, loaded), journal, scheduler, workers, progress)
+            chunks = _watched(InferenceRun(order, loaded), journal, scheduler, workers, progress)
         recipe = Recipe(link, loaded.reported, fill, smooth)
         growing = table.with_name(f"{table.name}.partial")
-        with replacing(table, growing), growing.open("w", encoding="utf-8", newline="") as file:
+        with atomic_write(table, growing), growing.open("w", encoding="utf-8", newline="") as file:
             pieces = link_in_windows(chunks, timeline, recipe)
-            tracks = spooled(_written(pieces, file, loaded.start), output)
+            tracks = memory_mapped(_written(pieces, file, loaded.start), output)
             page.unlink(missing_ok=True)  # It is of the tracks that these replace.
         text = render_report(
             loaded, timeline, _for_the_page(tracks), footage=footage, progress=progress
         )
-        with replacing(page, journal.folder / page.name) as scratch:
+        with atomic_write(page, journal.folder / page.name) as scratch:
             scratch.write_text(text, encoding="utf-8")
     return tracks
 
@@ -108,11 +108,13 @@ def _check_cluster(workers: int | None, scheduler: str | None) -> None:
 
 
 def _fused(scene: Scene, timeline: Timeline, rate: float, progress: Progress) -> Detections:
-    from footfall.checking.diagnosis import vetted_fusion
-    from footfall.teacher.sampling import box_steps
-    from footfall.teacher.sifting import sift
+    from footfall.calibration.diagnosis import vetted_fusion
+    from footfall.detectors.filtering import filter_boxes
+    from footfall.detectors.sampling import box_steps
 
-    views = [sift(feed, feed.boxes) for feed in scene.feeds if feed.boxes is not None]
+    views = [
+        filter_boxes(source, source.boxes) for source in scene.sources if source.boxes is not None
+    ]
     return vetted_fusion(scene, views, box_steps(scene, timeline, rate), progress)
 
 
@@ -140,7 +142,7 @@ def _train_once(
 
 
 def _watched(
-    watching: Watching,
+    watching: InferenceRun,
     journal: Journal,
     scheduler: str | None,
     workers: int | None,
@@ -148,7 +150,7 @@ def _watched(
 ) -> Iterator[Detections]:
     watch, done = watching.chunks, 0
     if scheduler or workers:
-        from footfall.pipeline.cluster import watch_on_cluster
+        from footfall.runtime.cluster import watch_on_cluster
 
         watch = partial(watch_on_cluster, watching, scheduler=scheduler, workers=workers)
     for chunk in journal.chunks(watching.digest, watching.count, watch):

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 import shapely
 
-from footfall.errors import FileError, FootfallError, blaming
-from footfall.flownet.pairs import Pairs, choose_pairs
-from footfall.formats.files import check_output
-from footfall.formats.labels import read_labels
+from footfall.core.progress import Progress, silent
+from footfall.core.timeline import DEFAULT_RATE, Timeline
+from footfall.detectors import DEFAULT_DETECTOR
+from footfall.errors import FileError, FootfallError, file_errors
+from footfall.flownet.training.pairs import Pairs, choose_pairs
+from footfall.io.files import check_output
+from footfall.io.labels import read_labels
 from footfall.jobs import require_vision
-from footfall.progress import Progress, silent
 from footfall.scene import Scene, load_scene
-from footfall.scene.clock import DEFAULT_RATE, Timeline
-from footfall.teacher import DEFAULT_DETECTOR
 
 if TYPE_CHECKING:
     from footfall.flownet.settings import Settings
@@ -58,8 +58,8 @@ def train(
             loaded = load_scene(scene, with_boxes=True)
         pairs = _self_taught(loaded, loaded.during(frames), rate, detector, device, progress)
 
-    from footfall.flownet.device import choose_device
-    from footfall.flownet.training import fit
+    from footfall.compute.device import choose_device
+    from footfall.flownet.training.loop import fit
 
     checkpoint = output.with_name(output.name + ".partial")
     fit(
@@ -78,7 +78,7 @@ def train(
 
 def _labelled(scene: Scene, path: Path, timeline: Timeline, rate: float) -> Pairs:
     labels, following = read_labels(path), timeline.following(rate)
-    with blaming(path, FootfallError):
+    with file_errors(path, FootfallError):
         pairs = choose_pairs(timeline, following, labels)
     if strays := np.setdiff1d(list(labels), scene.timeline.frame).tolist():
         logger.warning(
@@ -99,16 +99,16 @@ def _self_taught(
     device: str | None,
     progress: Progress,
 ) -> Pairs:
-    from footfall.checking.diagnosis import vetted_fusion
-    from footfall.teacher.lessons import TEACHING, lessons
-    from footfall.teacher.sampling import box_steps, sample_boxes
+    from footfall.calibration.diagnosis import vetted_fusion
+    from footfall.detectors.sampling import box_steps, sample_boxes
+    from footfall.flownet.training.pseudo_labels import TEACHING, pseudo_labels
 
-    if any(feed.boxes is None for feed in scene.feeds):
+    if any(source.boxes is None for source in scene.sources):
         require_vision("transformers")
     times = box_steps(scene, timeline, rate)
     times, views = sample_boxes(
         scene, times, TEACHING, detector=detector, device=device, progress=progress
     )
     detections = vetted_fusion(scene, views, times, progress)
-    with blaming(scene.path, FootfallError):
-        return lessons(detections)
+    with file_errors(scene.path, FootfallError):
+        return pseudo_labels(detections)

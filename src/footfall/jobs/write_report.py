@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from footfall.analysis.results import numbered
+from footfall.core.progress import Progress, silent
 from footfall.errors import FootfallError
-from footfall.formats.files import check_output, replacing
-from footfall.formats.sequence import file_within
-from footfall.jobs.showing import find_showing
-from footfall.progress import Progress, silent
-from footfall.report.page import render_page
-from footfall.report.results import numbered
+from footfall.io.files import atomic_write, check_output
+from footfall.io.sequence import file_within
+from footfall.viz.page import render_page
+from footfall.viz.showing import find_showing
 
 
 def write_report(
@@ -50,6 +50,6 @@ def write_report(
         first, last = numbered(timeline).frame[[0, -1]].astype(int).tolist()
         compared = compare(rows, truth, site.scene, frames=slice(first, last + 1))
     page = render_page(site, timeline, rows, footage=footage, truth=compared, progress=progress)
-    with replacing(output) as scratch:
+    with atomic_write(output) as scratch:
         scratch.write_text(page, encoding="utf-8")
     return output

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from footfall.detections import Detections
+from footfall.core.detections import Detections
+from footfall.core.tracks import Tracks
 from footfall.errors import FootfallError
 from footfall.linking.chains import Paths
 from footfall.linking.finishing import Moments, finish, in_order, within
@@ -13,7 +14,6 @@ from footfall.linking.sort import Sort
 from footfall.linking.stitch import Stitch
 from footfall.linking.terms import Cooccurrence, Graph, Overlap, Pairs, Smoothness, Term
 from footfall.linking.tracklets import PAIRWISE, Tracklets
-from footfall.tracks import Tracks
 
 if TYPE_CHECKING:
     import shapely

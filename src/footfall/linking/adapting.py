@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from footfall.detections import Detections
+from footfall.core.detections import Detections
 from footfall.linking.chains import Paths
 from footfall.linking.sort import Sort
 from footfall.linking.stitch import Stitch

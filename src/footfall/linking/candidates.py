@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from footfall.compiling import kernel
-from footfall.detections import Detections
+from footfall.core.detections import Detections
+from footfall.core.jit import kernel
 
 TOP_SPEED = 3.5
 """Metres a second between consecutive steps. Across a gap the limit is a brisk walk."""

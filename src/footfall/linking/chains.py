@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from footfall.core.tracks import Optimality
 from footfall.solver.search import trace_paths
 from footfall.solver.solution import follow
-from footfall.tracks import Optimality
 
 __all__ = ["BoundedPaths", "Paths", "end_to_end", "follow", "log_odds", "neighbours"]
 

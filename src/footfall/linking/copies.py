@@ -4,8 +4,8 @@ import logging
 
 import numpy as np
 
-from footfall.compiling import kernel
-from footfall.detections import Detections
+from footfall.core.detections import Detections
+from footfall.core.jit import kernel
 
 logger = logging.getLogger(__name__)
 _SAME = 0.12

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from footfall.compiling import kernel
+from footfall.core.jit import kernel
 from footfall.linking.filtering import smooth_chains
 from footfall.linking.matching import Seen
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.compiling import kernel
+from footfall.core.jit import kernel
 from footfall.linking.motion import Gait
 
 _FLOW_OUTLIER = 8

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.compiling import kernel
+from footfall.core.jit import kernel
 from footfall.linking.evidence import Evidence, misfit, unseen_cost
 from footfall.linking.looks import Looks, remember_along, unlikeness
 from footfall.linking.motion import filter_along, meet, predict, stored

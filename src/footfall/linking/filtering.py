@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from footfall.compiling import kernel
+from footfall.core.jit import kernel
 from footfall.linking.matching import Seen
 from footfall.linking.motion import Gait, State, join, predict, update
 

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
-from footfall.detections import Detections
+from footfall.core.detections import Detections
+from footfall.core.tracks import Tracks
 from footfall.linking.chains import BoundedPaths, Paths
 from footfall.linking.motion import Gait, as_complex, noise, smooth_along
 from footfall.linking.restoring import restored, smoothed
-from footfall.tracks import Tracks
 
 if TYPE_CHECKING:
     import shapely

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from footfall.boxes import feet
-from footfall.compiling import kernel
-from footfall.detections import Appearance, Detections
+from footfall.core.body import HEIGHT
+from footfall.core.boxes import feet
+from footfall.core.detections import Appearance, Detections
+from footfall.core.jit import kernel
+from footfall.core.timeline import every_step
 from footfall.errors import FileError
-from footfall.formats.detections import DetectorOutput
-from footfall.formats.sequence import every_step
-from footfall.linking.survey import PERSON_HEIGHT
+from footfall.io.detections import DetectorOutput
 
 if TYPE_CHECKING:
-    from footfall.scene.camera import Camera
+    from footfall.geometry.camera import Camera
 
 logger = logging.getLogger(__name__)
 _MOST_IN_A_FRAME = 5000
@@ -132,7 +132,7 @@ def _depth(places: np.ndarray) -> np.ndarray:
         high = low + places[:, axis + 2] if boxed else low
         least, most = _span(low, high)
         for i in range(len(low)):
-            centre, metres = (low[i] + high[i]) / 2, PERSON_HEIGHT / places[i, 3] if boxed else 1
+            centre, metres = (low[i] + high[i]) / 2, HEIGHT / places[i, 3] if boxed else 1
             depth[i] = min(depth[i], (centre - least) * metres, (most - centre) * metres)
     return depth
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from footfall.compiling import kernel
+from footfall.core.jit import kernel
 from footfall.linking.matching import CHANNELS, Seen
 
 FIRST_JITTER = np.array([0.08, 0.08, 0.08, 0.12])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from footfall.compiling import kernel
+from footfall.core.jit import kernel
 from footfall.linking.doubts import hiding
 from footfall.linking.filtering import gait_of, load, store
 from footfall.linking.matching import BREAK, Seen, likeness

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from footfall.detections import Detections
+from footfall.core.detections import Detections
 from footfall.linking.matching import Seen
 
 _SECONDS_APART = 0.5
@@ -19,7 +19,7 @@ def calibrated_looks(
     """
     if detections.appearance is None:
         return seen.looks, 0.0
-    vectors = (detections.appearance.vectors * detections.appearance.clarity[..., None]).sum(1)
+    vectors = (detections.appearance.vectors * detections.appearance.visibility[..., None]).sum(1)
     given = vectors.any(1, keepdims=True)
     vectors = _unit(vectors)
     vectors = (_unit(vectors - vectors.sum(0) / max(given.sum(), 1)) * given).astype(np.float32)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.compiling import kernel
-from footfall.detections import Appearance, Detections
+from footfall.core.detections import Appearance, Detections
+from footfall.core.jit import kernel
 from footfall.linking.chains import Paths
 
 _LEAST_SECONDS = 1.5
@@ -57,7 +57,7 @@ def learn_looks(detections: Detections, stretches: Paths, rate: float) -> Looks:
 
 def _pooled(appearance: Appearance, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Average the views that see each person, after taking out each camera's own tint."""
-    weights = appearance.clarity * score[:, None]
+    weights = appearance.visibility * score[:, None]
     total = weights.sum(1)
     shares = weights / (total[:, None] + 1e-6)
     plain = np.einsum("nv,nvf->nf", shares, appearance.vectors)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.compiling import kernel
+from footfall.core.jit import kernel
 
 CHANNELS = 4
 """Across, down (or away, on the floor), log height and log aspect. Points use the first two."""

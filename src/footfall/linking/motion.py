@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from footfall.compiling import kernel
-from footfall.detections import Detections
+from footfall.core.detections import Detections
+from footfall.core.jit import kernel
 
 
 class Gait(NamedTuple):
@@ -42,9 +42,11 @@ def as_complex(xy: np.ndarray) -> np.ndarray:
 def noise(detections: Detections, gait: Gait) -> np.ndarray:
     """Return the variance of each position, which is larger where it is faint or poorly seen."""
     variance = gait.jitter**2 / np.clip(detections.score, 0.1, 1)
-    if detections.vagueness is None or not len(detections):
+    if detections.position_variance is None or not len(detections):
         return variance
-    return variance * np.clip(detections.vagueness / np.median(detections.vagueness), 0.2, 10)
+    return variance * np.clip(
+        detections.position_variance / np.median(detections.position_variance), 0.2, 10
+    )
 
 
 @kernel

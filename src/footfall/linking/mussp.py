@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from footfall.detections import Detections
+from footfall.core.detections import Detections
 from footfall.linking.candidates import reachable
 from footfall.linking.chains import Paths, log_odds
 from footfall.solver import solve

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from footfall.detections import Detections
+from footfall.core.detections import Detections
 from footfall.linking.filtering import smooth_chains
 from footfall.linking.survey import Survey
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from footfall.compiling import kernel
+from footfall.core.jit import kernel
 from footfall.linking.matching import Seen
 
 _VOTERS, _OPTIONS = 10, 4

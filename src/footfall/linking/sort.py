@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from footfall.detections import Detections
+from footfall.core.detections import Detections
 from footfall.linking.chains import Paths
 from footfall.linking.motion import Gait, State, as_complex, first_seen, noise, predict, update
 from footfall.solver import solve
@@ -25,7 +25,7 @@ class Sort:
     longest_gap: float = 2.0
     confirmation: int = 3
     """A new track is dropped unless it is seen in this many steps running."""
-    gait: Gait = Gait()  # noqa: RUF009
+    gait: Gait = Gait()
 
     def __call__(self, detections: Detections) -> Paths:
         position, variance = as_complex(detections.xy), noise(detections, self.gait)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from footfall.compiling import kernel
-from footfall.detections import Detections
+from footfall.core.detections import Detections
+from footfall.core.jit import kernel
 from footfall.linking.candidates import reachable
 from footfall.linking.chains import Paths, follow, log_odds, neighbours
 from footfall.linking.doors import cheaper_at_doors
@@ -31,8 +31,8 @@ _AT_THE_END = 0.3
 class Stitch:
     """Costs are negative log likelihoods, with positions per square metre."""
 
-    gait: Gait = Gait()  # noqa: RUF009
-    prices: Prices = Prices()  # noqa: RUF009
+    gait: Gait = Gait()
+    prices: Prices = Prices()
     even_score: float = 0.42
     """The score at which a detection is worth nothing by itself."""
     border_entry: float = 4.0

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.compiling import kernel
-from footfall.detections import Detections
+from footfall.core.body import HEIGHT
+from footfall.core.detections import Detections
+from footfall.core.jit import kernel
 from footfall.linking.chains import end_to_end
 from footfall.linking.jitter import FIRST_JITTER, FIRST_SPEED, measure_chains
 from footfall.linking.likeness import calibrated_looks
@@ -14,7 +15,6 @@ from footfall.linking.matching import CHANNELS, Seen, mutual_matches
 from footfall.linking.shake import camera_moves, moved_by, voted_moves
 from footfall.linking.worth import by_rank, misfit_to_perspective, ranks
 
-PERSON_HEIGHT = 1.75
 _WIDE_GATE = 25.0
 _SAMPLED_STEPS = 20
 _STILL = 0.1
@@ -147,14 +147,14 @@ def _first_guess(detections: Detections) -> tuple[Seen, complex]:
         value[:, 2], value[:, 3] = np.log(box[:, 3]), np.log(box[:, 2] / box[:, 3])
     if box is not None and camera is None:
         value[:, 1] -= box[:, 3] / 2
-        scale = box[:, 3] / PERSON_HEIGHT
+        scale = box[:, 3] / HEIGHT
     elif box is not None and camera is not None:
         # A box says much less of how far away someone is than of their bearing.
         stretch = np.linalg.pinv(camera.jacobian(detections.xy)) * box[:, 3, None, None]
         turn = np.exp(1j * np.angle(complex(*np.median(stretch[:, :, 1], 0)))) * -1j
         axes = np.array([[turn.real, turn.imag], [-turn.imag, turn.real]])
         value[:, :2] = detections.xy @ axes.T
-        variance[:, :2] *= ((axes @ stretch) ** 2).sum(2) / PERSON_HEIGHT**2 + 1e-3
+        variance[:, :2] *= ((axes @ stretch) ** 2).sum(2) / HEIGHT**2 + 1e-3
     looks = np.empty((count, 0), np.float32)
     return Seen(times, first, step, kind, value, scale, variance, gait, looks, 0.0, period), turn
 

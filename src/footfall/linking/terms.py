@@ -11,12 +11,12 @@ import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
 
-from footfall.compiling import kernel
-from footfall.detections import Detections
+from footfall.core.detections import Detections
+from footfall.core.jit import kernel
+from footfall.core.ranges import ragged_ranges
 from footfall.errors import FootfallError
 from footfall.linking.joins import doubled
 from footfall.linking.matching import Seen
-from footfall.spans import spread_out
 
 _TOUCHING = 0.7
 """The most between the centres of a whole and its part: in sizes of the larger, or in metres."""
@@ -232,4 +232,4 @@ def _pairs(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarra
             f"a term would weigh {count:,} pairs, and the limit is {_MOST_PAIRS:,}; "
             "link a shorter stretch"
         )
-    return spread_out(starts, stops)
+    return ragged_ranges(starts, stops)

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.compiling import kernel
-from footfall.detections import Detections
+from footfall.core.detections import Detections
+from footfall.core.jit import kernel
+from footfall.core.tracks import Optimality
 from footfall.errors import FootfallError, SolverError
 from footfall.linking.chains import BoundedPaths, Paths, follow
 from footfall.linking.doubts import cut_doubtful
@@ -18,7 +19,6 @@ from footfall.linking.survey import steadied_along, surveyed
 from footfall.linking.terms import Graph, Overlap, Term
 from footfall.solver.oracle import Network, best_flow
 from footfall.solver.quadratic import Entries, Search, checked_entries, minimise
-from footfall.tracks import Optimality
 
 _GATE = 20.0
 _AT_THE_END = 0.5
@@ -57,11 +57,11 @@ class Problem(NamedTuple):
 @dataclass(frozen=True)
 class Tracklets:
     terms: Sequence[Term] = (Overlap(),)
-    search: Search = Search(iterations=1, polish=0)  # noqa: RUF009
+    search: Search = Search(iterations=1, polish=0)
     tracks: int | None = None
     """Fixes the number of tracks."""
     rounds: Sequence[Round] = (Round(0.2, 0.0, 0.3), Round(0.7, 0.08, 0.6), Round(4.0, 0.0))
-    tolls: Tolls = Tolls()  # noqa: RUF009
+    tolls: Tolls = Tolls()
     sure: float = 0.87
     """How sure a match between two steps must be to need no solver. Above 1, none is."""
     nobody: float = 0.005

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import shapely
 
-from footfall.detections import Detections
+from footfall.core.detections import Detections
+from footfall.core.timeline import Timeline
+from footfall.core.tracks import Tracks
 from footfall.linking import Linker
 from footfall.linking.chains import Paths
 from footfall.linking.finishing import finish, within
-from footfall.scene.clock import Timeline
-from footfall.tracks import Tracks
 
 WINDOW, MARGIN = 120.0, 45.0
 """Seconds that a window settles, and that it sees before and after them."""
@@ -26,7 +26,7 @@ class Recipe:
     smooth: bool = True
 
 
-class Rolling:
+class SlidingWindowTracker:
     """Takes detections as they come, and gives out rows that will never change."""
 
     def __init__(self, recipe: Recipe, hindsight: float) -> None:
@@ -114,7 +114,7 @@ def link_in_windows(
     margin: float = MARGIN,
 ) -> Iterator[Tracks]:
     """Yield the tracks piece by piece. How the steps are cut into chunks changes nothing."""
-    rolling = Rolling(recipe, margin)
+    rolling = SlidingWindowTracker(recipe, margin)
     for chunk in chunks:
         # Small parts, so that settling a window copies little more than that window.
         for start in np.unique(chunk.times // margin) * margin:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from footfall.compiling import kernel
+from footfall.core.jit import kernel
 from footfall.linking.matching import Seen
 
 _MOST_BINS, _LEAST_IN_A_BIN = 24, 30

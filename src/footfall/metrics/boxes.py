@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from footfall.boxes import iou
+from footfall.core.boxes import iou
+from footfall.core.tracks import Positions
 from footfall.metrics.assignment import heaviest
 from footfall.metrics.frames import Frames, pair_up
 from footfall.metrics.ground import pair_on_floor
-from footfall.tracks import Positions
 
 _PEDESTRIAN = 1
 _DISTRACTORS = (2, 7, 8, 12)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from footfall.core.tracks import Positions
 from footfall.metrics.frames import Frames
-from footfall.tracks import Positions
 
 
 class Comparison(NamedTuple):

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from footfall.core.ranges import ragged_ranges
+from footfall.core.tracks import Positions
 from footfall.errors import FootfallError
 from footfall.metrics.assignment import UNMATCHED
-from footfall.spans import spread_out
-from footfall.tracks import Positions
 
 Matches = tuple[np.ndarray, np.ndarray]
 Extent = tuple[np.ndarray, np.ndarray]
@@ -111,7 +111,7 @@ def pair_up(
     cuts = np.searchsorted(passed, np.arange(_AT_ONCE, total, _AT_ONCE))
     parts = []
     for first, last in pairwise([0, *cuts, len(starts)]):
-        run, place = spread_out(starts[first:last], stops[first:last])
+        run, place = ragged_ranges(starts[first:last], stops[first:last])
         one, other = run + first, order[place]
         distance = measure(true.row[one], found.row[other])
         near = np.flatnonzero(distance < 2)

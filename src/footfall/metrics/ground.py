@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from footfall.core.tracks import Positions
 from footfall.errors import FootfallError
 from footfall.metrics.assignment import fullest
 from footfall.metrics.frames import Frames, pair_up
 from footfall.metrics.scores import Scores, summarise
-from footfall.tracks import Positions
 
 if TYPE_CHECKING:
     import shapely

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 import shapely
 
-from footfall.scene.camera import PERSON_HEIGHT
-from footfall.scene.feed import Feed
-from footfall.scene.grid import Grid
+from footfall.core.body import HEIGHT
+from footfall.geometry.grid import Grid
+from footfall.scene.source import CameraSource
 
 _REACH = 60.0
 _WIDEST_GAP = 2.0
@@ -17,21 +17,19 @@ _SMALLEST_PERSON = 30.0
 _WORST_METRES_A_PIXEL = 0.25
 
 
-def well_seen_floor(feeds: Sequence[Feed]) -> shapely.Geometry:
+def well_seen_floor(sources: Sequence[CameraSource]) -> shapely.Geometry:
     """Return the floor on which some camera sees people's feet, large enough to place them."""
     squares = []
-    for feed in feeds:
-        camera = feed.camera
+    for source in sources:
+        camera = source.camera
         # The floor point of the picture's lowest ray, which any camera has, even a homography.
         ray = np.linalg.solve(camera.intrinsics, (camera.size[0] / 2, camera.size[1], 1))
         near = np.linalg.solve(camera.pose[:, [0, 1, 3]], ray)
         centre = np.round(near[:2] / (near[2] or 1) / _CELL) * _CELL
         floor = Grid.covering((*(centre - _REACH), *(centre + _REACH)), _CELL).centres()
-        floor = floor[camera.project(floor)[1] & feed.sees(floor)]
+        floor = floor[camera.project(floor)[1] & source.sees(floor)]
         best, worst = camera.resolution(floor)
-        floor = floor[
-            (best * PERSON_HEIGHT > _SMALLEST_PERSON) & (worst * _WORST_METRES_A_PIXEL > 1)
-        ]
+        floor = floor[(best * HEIGHT > _SMALLEST_PERSON) & (worst * _WORST_METRES_A_PIXEL > 1)]
         squares += list(shapely.box(*(floor - _CELL / 2).T, *(floor + _CELL / 2).T))
     return shapely.union_all(squares).simplify(_CELL)
 
@@ -44,14 +42,16 @@ def points_within(area: shapely.Geometry, count: int = 4000) -> np.ndarray:
     return floor[shapely.intersects_xy(area, *floor.T)]
 
 
-def vagueness(feeds: Sequence[Feed], floor: np.ndarray, clarity: np.ndarray) -> np.ndarray:
+def position_variance(
+    sources: Sequence[CameraSource], floor: np.ndarray, visibility: np.ndarray
+) -> np.ndarray:
     """Return the variance that a pixel of error gives each position, in its worst direction.
 
     `clarity` is (n, views). A view says little along its line of sight, or of someone hidden.
     """
     information = np.tile(4 * np.eye(2), (len(floor), 1, 1))  # Half a metre, with no view at all.
-    for feed, plain in zip(feeds, clarity.T, strict=True):
-        pixels, weight = feed.camera.jacobian(floor), (0.15 + 0.85 * plain) * feed.sees(floor)
+    for source, plain in zip(sources, visibility.T, strict=True):
+        pixels, weight = source.camera.jacobian(floor), (0.15 + 0.85 * plain) * source.sees(floor)
         information += pixels.mT @ pixels * weight[:, None, None]
     return 1 / np.linalg.eigvalsh(information)[:, 0]
 

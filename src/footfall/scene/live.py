@@ -9,13 +9,13 @@ from typing import Self
 import av
 import numpy as np
 
+from footfall.core.timeline import RATE_SLACK
 from footfall.errors import FileError
-from footfall.formats.scene_file import SceneFile
-from footfall.scene.camera import Size
-from footfall.scene.clock import RATE_SLACK
-from footfall.scene.feed import open_feeds
+from footfall.geometry.camera import Size
+from footfall.io.scene_file import SceneFile
 from footfall.scene.scene import Scene, assemble
-from footfall.scene.stream import Shot, Stream
+from footfall.scene.source import open_sources
+from footfall.video.stream import Frame, Stream
 
 FIRST_ANSWER = 30.0
 """Seconds that the cameras have to answer at the start."""
@@ -50,9 +50,9 @@ class Live:
         for stream in self.streams:
             stream.join()
 
-    def _first_shot(self) -> Shot:
+    def _first_shot(self) -> Frame:
         """Wait until each camera has answered or failed, and one at least has answered."""
-        deadline, firsts = time.monotonic() + FIRST_ANSWER, dict[int, Shot]()
+        deadline, firsts = time.monotonic() + FIRST_ANSWER, dict[int, Frame]()
         while True:
             needed = []
             for number, stream in enumerate(self.streams):
@@ -75,7 +75,7 @@ class Live:
         tables = [t.model_copy(update={"start": None, "offset": 0}) for t in self._file.camera]
         file = self._file.model_copy(update={"camera": tables})
         opened = {stream.name: stream for stream in self.streams}
-        return assemble(self._path, file, open_feeds(file, self._path, False, opened))
+        return assemble(self._path, file, open_sources(file, self._path, False, opened))
 
     @property
     def fps(self) -> float:

@@ -12,13 +12,13 @@ import numpy as np
 import shapely
 
 from footfall import __version__
-from footfall.errors import FileError, FootfallError, blaming, is_address
-from footfall.formats.scene_file import SceneFile, read_scene_file
-from footfall.scene.clock import Timeline, build_timeline
+from footfall.core.timeline import Timeline, build_timeline
+from footfall.errors import FileError, FootfallError, file_errors, is_address
+from footfall.geometry.grid import Grid
+from footfall.io.scene_file import SceneFile, read_scene_file
 from footfall.scene.coverage import well_seen_floor
-from footfall.scene.feed import Feed, open_feeds
-from footfall.scene.grid import Grid
 from footfall.scene.placement import placement_fault
+from footfall.scene.source import CameraSource, open_sources
 
 logger = logging.getLogger(__name__)
 MARGIN = 2.0
@@ -30,7 +30,7 @@ LONGEST_SIDE = 250.0
 class Scene:
     path: Path
     file: SceneFile
-    feeds: list[Feed]
+    sources: list[CameraSource]
     area: shapely.Geometry
     timeline: Timeline
     start: datetime | None
@@ -58,7 +58,7 @@ class Scene:
         """Every file that the scene reads."""
         files = [self.path, *([self.labels] if self.labels else [])]
         files += [self.path.parent / self.file.plan.image] if self.file.plan else []
-        return files + [file for feed in self.feeds for file in feed.files]
+        return files + [file for source in self.sources for file in source.files]
 
     def digest(self, *choices: object) -> str:
         """Return a name for work on this scene, which changes with any file or choice."""
@@ -72,7 +72,7 @@ class Scene:
 
     def sees(self, floor: np.ndarray) -> np.ndarray:
         """Say whether any camera sees a person at each (..., 2) floor point."""
-        return np.any([feed.sees(floor) for feed in self.feeds], axis=0)
+        return np.any([source.sees(floor) for source in self.sources], axis=0)
 
     def live_cells(self, grid: Grid) -> np.ndarray:
         """Mark the cells where a person may stand and would be seen."""
@@ -82,15 +82,15 @@ class Scene:
         )
 
     def require_footage(self) -> None:
-        for feed in self.feeds:
-            if feed.footage is None:
+        for source in self.sources:
+            if source.footage is None:
                 raise FileError(
-                    self.path, f"camera {feed.name!r} has no source, which a model needs; "
+                    self.path, f"camera {source.name!r} has no source, which a model needs; "
                     "give every camera a source, or give them all boxes and track with no model",
                 )  # fmt: skip
 
     def during(self, frames: slice | None) -> Timeline:
-        with blaming(self.path, FootfallError):
+        with file_errors(self.path, FootfallError):
             return self.timeline.between(frames or slice(None))
 
 
@@ -108,28 +108,30 @@ def load_scene(
     """
     path = Path(path)
     file = with_sources(read_scene_file(path), path, sources or {})
-    return assemble(path, file, open_feeds(file, path, with_boxes, {}), strict)
+    return assemble(path, file, open_sources(file, path, with_boxes, {}), strict)
 
 
-def assemble(path: Path, file: SceneFile, feeds: list[Feed], strict: bool = True) -> Scene:
+def assemble(
+    path: Path, file: SceneFile, sources: list[CameraSource], strict: bool = True
+) -> Scene:
     given = shapely.Polygon(file.area) if file.area else None
     if given is not None:
         _check_area(path, given)
-    for feed in feeds if strict else ():
-        if fault := placement_fault(feed, given):
-            raise FileError(path, f"camera {feed.name!r} {fault}")
-    area = given or well_seen_floor(feeds)
+    for source in sources if strict else ():
+        if fault := placement_fault(source, given):
+            raise FileError(path, f"camera {source.name!r} {fault}")
+    area = given or well_seen_floor(sources)
     if strict:
         _check_area(path, area)
-    for feed in feeds[1:]:
-        if feed.times[0] > feeds[0].times[-1] + 1 or feed.times[-1] < feeds[0].times[0] - 1:
+    for source in sources[1:]:
+        if source.times[0] > sources[0].times[-1] + 1 or source.times[-1] < sources[0].times[0] - 1:
             logger.warning(
                 "%s: camera %r shares no time with %r; check their start, offset and frame numbers",
-                *(path, feed.name, feeds[0].name),
+                *(path, source.name, sources[0].name),
             )
     fps = file.camera[0].fps or file.fps
-    timeline = build_timeline(feeds[0].numbers, [feed.times for feed in feeds], fps)
-    return Scene(path, file, feeds, area, timeline, file.start)
+    timeline = build_timeline(sources[0].numbers, [source.times for source in sources], fps)
+    return Scene(path, file, sources, area, timeline, file.start)
 
 
 def load_area(path: Path | str) -> shapely.Geometry:

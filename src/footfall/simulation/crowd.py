@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from footfall.tracks import Positions
+from footfall.core.tracks import Positions
 
 _DOORSTEP = 3.0
 """Metres outside the floor at which people appear and vanish."""

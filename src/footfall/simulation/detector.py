@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 import shapely
 
-from footfall.scene.camera import Camera
-from footfall.tracks import Positions
+from footfall.core.tracks import Positions
+from footfall.geometry.camera import Camera
 
 Shelf = tuple[tuple[float, float], tuple[float, float], float]
 """Its two ends on the floor, and its height."""

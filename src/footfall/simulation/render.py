@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from footfall.scene.camera import Camera
-from footfall.tracks import Positions
+from footfall.core.tracks import Positions
+from footfall.geometry.camera import Camera
 
 _STRIDE = 1.4
 _FRACTION_BITS = 4

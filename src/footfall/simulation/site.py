@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from footfall.formats.files import replacing
-from footfall.formats.labels import positions_table
-from footfall.formats.video import write_video
-from footfall.progress import Progress, silent
-from footfall.scene.calibration import build_camera
-from footfall.scene.camera import Size
+from footfall.core.progress import Progress, silent
+from footfall.geometry.camera import Size
+from footfall.geometry.parameters import build_camera
+from footfall.io.files import atomic_write
+from footfall.io.labels import positions_table
 from footfall.simulation.crowd import walk
 from footfall.simulation.render import Figures
+from footfall.video.writer import write_video
 
 SIGNATURE = "# A simulated scene, made by footfall."
 _SCENE = """{signature} Paths are relative to this file.
@@ -63,7 +63,7 @@ def simulate(
         parts = _calibration(floor, size, 2 * np.pi * number / max(cameras, 3) + 0.6, rng)
         lines = ",\n".join(f'  "{key}": {json.dumps(value)}' for key, value in parts.items())
         _write(folder / f"calibration/{name}.json", f"{{\n{lines}\n}}\n")
-        with replacing(folder / f"videos/{name}.mp4") as scratch:
+        with atomic_write(folder / f"videos/{name}.mp4") as scratch:
             write_video(scratch, figures.film(build_camera(parts, size), frames, rng), size, fps)
         progress("Rendering cameras", number + 1, cameras)
     return folder / "scene.toml"
@@ -96,5 +96,5 @@ def mounted(place: np.ndarray, target: np.ndarray, size: Size) -> dict[str, list
 
 
 def _write(path: Path, text: str) -> None:
-    with replacing(path) as scratch:
+    with atomic_write(path) as scratch:
         scratch.write_text(text, encoding="utf-8")

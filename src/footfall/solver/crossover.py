@@ -6,7 +6,7 @@ from one flow into the other gives a flow, so each can be judged by the full obj
 
 import numpy as np
 
-from footfall.compiling import kernel
+from footfall.core.jit import kernel
 from footfall.solver.objective import Coupling, measure, pull
 from footfall.solver.oracle import Network
 from footfall.solver.search import HUB

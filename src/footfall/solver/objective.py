@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.compiling import kernel
+from footfall.core.jit import kernel
 from footfall.solver.oracle import Network
 from footfall.solver.search import HUB
 from footfall.solver.solution import Flow

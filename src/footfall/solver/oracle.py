@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from footfall.compiling import kernel
+from footfall.core.jit import kernel
 from footfall.solver.search import FREE, HUB, Arcs, Side
 from footfall.solver.solution import Flow
 from footfall.solver.sparse import Sparse, cheapest_links

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from footfall.core.memory import reuse_freed_memory
 from footfall.errors import SolverError
-from footfall.memory import reuse_freed_memory
 from footfall.solver.checks import INTEGER_INFINITY, whole_number
 from footfall.solver.search import (
     HUB,

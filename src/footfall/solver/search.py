@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
-from footfall.compiling import kernel
+from footfall.core.jit import kernel
 
 FREE, HUB = -1, -2
 ONE_MORE, ONE_FEWER = -3, -4

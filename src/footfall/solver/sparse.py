@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from footfall.compiling import kernel
+from footfall.core.jit import kernel
 from footfall.errors import SolverError
 from footfall.solver.checks import as_numbers, common_type, indices, least_cost, packed, spread
 from footfall.solver.problem import Problem

@@ -6,7 +6,7 @@ from pathlib import Path
 import footfall
 from footfall.cli.app import Detector, Device, Output, app
 from footfall.cli.display import progress_display
-from footfall.teacher import DEFAULT_DETECTOR
+from footfall.detectors import DEFAULT_DETECTOR
 
 
 @app.command

@@ -20,7 +20,7 @@ def init(*sources: Path, output: Output = Path("scene.toml"), fps: float | None 
     fps
         Frames a second. Images need it, and so do videos whose timestamps are wrong.
     """
-    from footfall.formats.scene_file import read_scene_file
+    from footfall.io.scene_file import read_scene_file
 
     cameras = read_scene_file(footfall.init(sources, output, fps=fps)).camera
     print(f"Wrote {output}, with the cameras {', '.join(camera.name for camera in cameras)}. Next:")

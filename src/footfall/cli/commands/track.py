@@ -17,8 +17,8 @@ from footfall.cli.app import (
     named_sources,
 )
 from footfall.cli.display import compiling_notice, progress_display
+from footfall.detectors import DEFAULT_DETECTOR
 from footfall.errors import FootfallError
-from footfall.teacher import DEFAULT_DETECTOR
 
 
 @app.command

@@ -5,7 +5,7 @@ from pathlib import Path
 import footfall
 from footfall.cli.app import Detector, Device, Frames, Output, Rate, Seed, app, frame_span
 from footfall.cli.display import progress_display
-from footfall.teacher import DEFAULT_DETECTOR
+from footfall.detectors import DEFAULT_DETECTOR
 
 
 @app.command

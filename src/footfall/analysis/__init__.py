@@ -1,0 +1,1 @@
+"""Counts, heat maps and mistakes, from tracks."""

@@ -1,0 +1,82 @@
+"""Tracks regrouped person by person, with the places where each one is out of sight."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from footfall.core.tracks import Tracks
+
+ROUNDING = 0.001
+"""Seconds by which a time may be off after it has been through tracks.csv."""
+_LONGEST_STEP = 1.6
+"""In usual steps. A missing row makes 2, and an uneven camera less."""
+
+
+class Samples(NamedTuple):
+    """Each says that at `moment` someone is `share` of the way from `row` to the next row."""
+
+    moment: np.ndarray
+    row: np.ndarray
+    share: np.ndarray
+
+    def of(self, column: np.ndarray) -> np.ndarray:
+        """Interpolate a column of the walks' rows."""
+        share = self.share.reshape(-1, *[1] * (column.ndim - 1))
+        return column[self.row] * (1 - share) + column[self.row + (self.share > 0)] * share
+
+
+@dataclass(frozen=True, eq=False)
+class Trajectories:
+    rows: Tracks
+    """Sorted by identity and time."""
+    breaks: np.ndarray
+    """True at the first row of each stretch in which a person has a row at every step."""
+    step: float
+    """The seconds that a row stands for."""
+
+    @classmethod
+    def of(cls, tracks: Tracks) -> Trajectories:
+        rows = tracks[np.lexsort((tracks.time, tracks.id))]
+        same, gaps = np.diff(rows.id) == 0, np.diff(rows.time)
+        usual = np.quantile(gaps[same], 0.75, method="lower") if same.any() else 0.0
+        joined = same & (gaps <= _LONGEST_STEP * usual)
+        step = gaps[joined].mean() if joined.any() else _least_gap(rows.time)
+        return cls(rows, np.append(True, ~joined)[: len(rows)], float(step))
+
+    @cached_property
+    def stretches(self) -> tuple[np.ndarray, np.ndarray]:
+        return runs(self.breaks)
+
+    @cached_property
+    def people(self) -> tuple[np.ndarray, np.ndarray]:
+        return runs(changes(self.rows.id))
+
+    def at(self, times: np.ndarray) -> Samples:
+        """Find everyone at each of the increasing times. Samples come stretch by stretch."""
+        time, (_, last) = self.rows.time, self.stretches
+        opens = np.searchsorted(times, time - ROUNDING)
+        closes = np.roll(opens, -1)
+        closes[last] = np.searchsorted(times, time[last] + ROUNDING)
+        counts, lengths = closes - opens, np.diff(time, append=np.inf)
+        lengths[last] = np.inf
+        row = np.repeat(np.arange(len(time)), counts)
+        moment = np.arange(len(row)) + np.repeat(closes - np.cumsum(counts), counts)
+        late = times[moment] - time[row]
+        return Samples(moment, row, np.where(late > ROUNDING, late, 0) / lengths[row])
+
+
+def _least_gap(times: np.ndarray) -> float:
+    return min(np.diff(np.unique(times)), default=ROUNDING)
+
+
+def changes(values: np.ndarray) -> np.ndarray:
+    """Mark the first value, and each that differs from the one before."""
+    return np.append(True, values[1:] != values[:-1])[: len(values)]
+
+
+def runs(opens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the first and the last index of each run that a True opens."""
+    first = np.flatnonzero(opens)
+    return first, np.append(first[1:], len(opens))[: len(first)] - 1

@@ -1,1 +1,0 @@
-"""A camera from pixels whose places on the floor are known."""

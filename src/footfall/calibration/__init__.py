@@ -1,0 +1,1 @@
+"""Calibrating cameras, and finding what is wrong with their geometry and clocks."""

@@ -1,0 +1,121 @@
+"""A camera that is being calibrated, in a scene that need not be complete yet."""
+
+import json
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+import cv2
+import numpy as np
+import tomlkit
+
+from footfall.calibration.from_points import Fit
+from footfall.errors import FileError, FootfallError
+from footfall.geometry.camera import Size
+from footfall.io.calibration import read_calibration
+from footfall.io.files import atomic_write, check_output, file_name, read_text
+from footfall.io.scene_file import CameraTable, read_scene_file
+from footfall.video.footage import Footage, open_footage
+from footfall.viz.floor_lines import draw_lines, draw_text, in_picture, metre_grid
+
+_MAKER = "footfall calibrate"
+_GRID, _POINT = (255, 225, 60), (255, 70, 70)
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    scene: Path
+    table: CameraTable
+    footage: Footage | None
+    size: Size
+
+    @classmethod
+    def open(cls, scene: Path, name: str | None) -> Subject:
+        """With no `name`, take the first camera that has no calibration, or the only one."""
+        tables = read_scene_file(scene).camera
+        wanted = [t for t in tables if (not t.calibration if name is None else t.name == name)]
+        if not wanted and (name is not None or len(tables) > 1):
+            cause = "needs the camera's name" if name is None else f"has no camera {name!r}"
+            raise FileError(scene, f"{cause}; it has {', '.join(table.name for table in tables)}")
+        table = (wanted or tables)[0]
+        footage = open_footage(table.source, scene.parent) if table.source else None
+        size = footage.size if footage else table.boxes_size or table.size
+        if size is None:
+            raise FileError(scene, f"camera {table.name!r} has no source; give it a boxes_size")
+        check_output(scene)
+        return cls(scene, table, footage, size)
+
+    def picture(self, share: float = 0.0) -> np.ndarray:
+        """Return the RGB picture that is `share` of the way through the footage, or a blank."""
+        if self.footage is not None:
+            position = round(share * (len(self.footage.numbers) - 1))
+            if (found := next(self.footage.read(np.array([position]), self.size))) is not None:
+                return found.copy()
+        return np.full((*self.size[::-1], 3), 90, np.uint8)
+
+    def earlier_points(self) -> list[list[float]]:
+        """Return the rows of u, v, x and y that the present calibration was made from, if any."""
+        for part in self.table.calibration:
+            if isinstance(part, str) and part.endswith(".json"):
+                path = self.scene.parent / part
+                if path.exists() and read_calibration(path).get("size") == list(self.size):
+                    content = json.loads(read_text(path))
+                    return content["points"] if content.get("made_by") == _MAKER else []
+        return []
+
+    def grid(self, fit: Fit, floor: np.ndarray) -> list[np.ndarray]:
+        reach = min(np.ptp(floor, axis=0).max() / 3 + 2, 20)
+        return in_picture(fit.camera, metre_grid((*floor.min(0) - reach, *floor.max(0) + reach)))
+
+    def save(self, fit: Fit, pixels: np.ndarray, floor: np.ndarray) -> Path:
+        """Write a new calibration file and its picture, and point the scene at it."""
+        stem = self.scene.parent / "calibration" / file_name(self.table.name)
+        # An earlier calibration may have taken hours, so no file is replaced.
+        names = (f"{stem}{f'-{number}' * (number > 1)}" for number in count(1))
+        path, proof = next(
+            pair
+            for pair in ((Path(f"{name}.json"), Path(f"{name}.jpg")) for name in names)
+            if not any(file.exists() for file in pair)
+        )
+        content = {"made_by": _MAKER, **fit.parts, "points": np.hstack([pixels, floor]).tolist()}
+        lines = ",\n".join(f'  "{key}": {json.dumps(value)}' for key, value in content.items())
+        text = self._scene_using(path.relative_to(self.scene.parent).as_posix())
+        with (
+            atomic_write(self.scene.resolve()) as scene,
+            atomic_write(path) as calibration,
+            atomic_write(proof) as picture,
+        ):
+            calibration.write_text(f"{{\n{lines}\n}}\n", encoding="utf-8")
+            cv2.imencode(".jpg", self._proof(fit, pixels, floor)[..., ::-1])[1].tofile(picture)
+            scene.write_text(text, encoding="utf-8")
+            scene.chmod(self.scene.stat().st_mode)  # It may be private, for a stream's password.
+        return path
+
+    def _scene_using(self, calibration: str) -> str:
+        """Change this camera's keys alone. The old ones stay behind as a comment."""
+        document = tomlkit.parse(read_text(self.scene))
+        tables = document["camera"]
+        listed = tables if isinstance(tables, list) else [tables]
+        table = next((t for t in listed if str(t["name"]) == self.table.name), None)
+        if table is None:
+            raise FootfallError(f"camera {self.table.name!r} is no longer in the scene")
+        old = tomlkit.inline_table()
+        old.update(
+            {k: table.pop(k).unwrap() for k in ("calibration", "units", "size") if k in table}
+        )
+        table["calibration"] = calibration
+        if old and not isinstance(table, type(old)):
+            table["calibration"].comment(f"was {old.as_string()}")
+        return tomlkit.dumps(document)
+
+    def _proof(self, fit: Fit, pixels: np.ndarray, floor: np.ndarray) -> np.ndarray:
+        scale = max(1280 / max(self.size), 1)
+        picture = cv2.resize(self.picture(), None, fx=scale, fy=scale)
+        draw_lines(
+            picture, [(line + 0.5) * scale - 0.5 for line in self.grid(fit, floor)], _GRID, 1
+        )
+        for number, (x, y) in enumerate(((pixels + 0.5) * scale).astype(int).tolist()):
+            cv2.circle(picture, (x, y), 6, _POINT, 2, cv2.LINE_AA)
+            text = f"{number + 1}: {fit.pixel_errors[number]:.1f} px"
+            draw_text(picture, text, (x + 9, y - 7), _POINT)
+        return picture

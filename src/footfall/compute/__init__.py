@@ -1,0 +1,1 @@
+"""Where torch runs, at what precision and on how many threads."""

@@ -1,0 +1,137 @@
+"""What perception hands to linking: people, step by step, with no identities."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from footfall.errors import FootfallError
+
+if TYPE_CHECKING:  # The scene's libraries take longer to import than a file takes to link.
+    from footfall.geometry.camera import Camera
+    from footfall.geometry.grid import Grid
+    from footfall.linking.survey import Survey
+
+_MOST_MAP_VALUES = 1_000_000_000
+"""About 8 GB, once the solver has added its own arrays."""
+
+
+@dataclass(frozen=True, eq=False)
+class FloorMaps:
+    """The dense output of the flow network, for linkers that work on the grid."""
+
+    grid: Grid
+    occupancy: np.ndarray
+    """(steps, rows, columns): the probability that a person is in each cell."""
+    flow: np.ndarray
+    """(steps, rows, columns, 2 r + 1, 2 r + 1): the probability of each move out of a cell."""
+    inside: np.ndarray
+    """(rows, columns): metres from the nearest place where a person can come into view."""
+
+    def __getitem__(self, steps: slice) -> Self:
+        return replace(self, occupancy=self.occupancy[steps], flow=self.flow[steps])
+
+    @staticmethod
+    def joined(parts: Sequence[FloorMaps]) -> FloorMaps:
+        if sum(part.flow.size + 16 * part.occupancy.size for part in parts) > _MOST_MAP_VALUES:
+            raise FootfallError(
+                "the ksp linkers hold a map of the floor for each step, and this floor is too "
+                "large for that; use --frames or another linker"
+            )
+        return _joined(parts, ("occupancy", "flow"))
+
+
+@dataclass(frozen=True, eq=False)
+class Appearance:
+    """How each detection looks from each camera."""
+
+    vectors: np.ndarray
+    """(n, views, features)."""
+    visibility: np.ndarray
+    """(n, views): from 0, hidden or out of the picture, to 1, in plain view."""
+
+
+@dataclass(frozen=True, eq=False)
+class Detections:
+    """Columns of equal length, in metres and seconds, sorted by step."""
+
+    times: np.ndarray
+    """The time of every step, those that saw nobody among them."""
+    step: np.ndarray
+    xy: np.ndarray
+    """On the floor; for boxes with no `camera`, the pixel at their feet."""
+    score: np.ndarray
+    """The probability that the detection is a person."""
+    ahead: np.ndarray
+    """(n, 2) velocity towards the next step; NaN where it is not known."""
+    behind: np.ndarray
+    """(n, 2) velocity since the step before; NaN where it is not known."""
+    inside: np.ndarray
+    """Metres from the nearest place where a person can come into view."""
+    position_variance: np.ndarray | None = field(default=None, kw_only=True)
+    """The variance of each position, up to a common factor."""
+    appearance: Appearance | None = field(default=None, kw_only=True)
+    maps: FloorMaps | None = field(default=None, kw_only=True)
+    box: np.ndarray | None = field(default=None, kw_only=True)
+    """(n, 4): left, top, width and height in pixels."""
+    camera: Camera | None = field(default=None, kw_only=True)
+    """What puts the boxes on the floor."""
+    kind: np.ndarray | None = field(default=None, kw_only=True)
+    """Whole numbers. Detections of different kinds never share a track."""
+    columns: dict[str, np.ndarray] = field(default_factory=dict, kw_only=True)
+    """The input's other columns, which the tracks carry."""
+    survey: Survey | None = field(default=None, kw_only=True)
+    """What has been estimated of an unknown detector. With it, `score` may be on any scale."""
+
+    def __len__(self) -> int:
+        return len(self.step)
+
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        """Return some of the detections, with every step."""
+        values = {column.name: getattr(self, column.name) for column in fields(self)[1:]}
+        chosen = {name: v[rows] for name, v in values.items() if isinstance(v, np.ndarray)}
+        looks = self.appearance
+        return replace(
+            self,
+            **chosen,
+            survey=None,
+            appearance=looks and Appearance(looks.vectors[rows], looks.visibility[rows]),
+            columns={name: column[rows] for name, column in self.columns.items()},
+        )
+
+    @property
+    def time(self) -> np.ndarray:
+        return self.times[self.step]
+
+    def during(self, start: float, stop: float) -> Self:
+        """Return the steps from `start` up to, and without, `stop` seconds."""
+        steps = slice(*np.searchsorted(self.times, (start, stop)))
+        part = self[np.arange(*np.searchsorted(self.step, (steps.start, steps.stop)))]
+        return replace(
+            part,
+            times=self.times[steps],
+            step=part.step - steps.start,
+            maps=self.maps and self.maps[steps],
+        )
+
+    @staticmethod
+    def joined(parts: Sequence[Detections]) -> Detections:
+        """Put stretches of one scene's steps end to end."""
+        first, starts = parts[0], np.cumsum([0] + [len(part.times) for part in parts[:-1]])
+        looks, maps = [part.appearance for part in parts], [p.maps for p in parts if p.maps]
+        return replace(
+            _joined(parts, arrays_of(first)),
+            step=np.concatenate([p.step + start for p, start in zip(parts, starts, strict=True)]),
+            appearance=first.appearance and _joined(looks, ("vectors", "visibility")),
+            maps=first.maps and FloorMaps.joined(maps),
+        )
+
+
+def arrays_of(record: Any) -> dict[str, np.ndarray]:
+    return {name: value for name, value in vars(record).items() if isinstance(value, np.ndarray)}
+
+
+def _joined(parts: Sequence[Any], names: Iterable[str]) -> Any:
+    columns = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+    return replace(parts[0], **columns)

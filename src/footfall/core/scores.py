@@ -1,0 +1,24 @@
+"""Detectors' scores as ranks, probabilities and log odds."""
+
+import numpy as np
+
+
+def log_odds(probability: np.ndarray, margin: float) -> np.ndarray:
+    """Return log(p / (1 - p)), with p kept `margin` away from certainty."""
+    probability = np.clip(probability, margin, 1 - margin)
+    return np.log(probability / (1 - probability))
+
+
+def sigmoid(odds: np.ndarray) -> np.ndarray:
+    """Return the probability that has these log odds."""
+    return 1 / (1 + np.exp(-odds))
+
+
+def ranks(score: np.ndarray) -> np.ndarray:
+    """Return the share of the scores that are lower than each, with half of its equals.
+
+    >>> ranks(np.array([7, -3, 7, 9])).tolist()
+    [0.5, 0.125, 0.5, 0.875]
+    """
+    _, level, counts = np.unique(score, return_inverse=True, return_counts=True)
+    return ((counts.cumsum() - counts / 2) / len(score))[level]

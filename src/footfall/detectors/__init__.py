@@ -1,0 +1,3 @@
+"""Boxes from pictures."""
+
+DEFAULT_DETECTOR = "facebook/detr-resnet-50"

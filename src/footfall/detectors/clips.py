@@ -1,0 +1,58 @@
+"""Choosing a few short clips that show a scene well, in a time that ignores its length."""
+
+import cv2
+import numpy as np
+from scipy.ndimage import median_filter
+
+from footfall.core.progress import Progress
+from footfall.scene import Scene
+from footfall.scene.coverage import points_within
+from footfall.scene.source import CameraSource
+
+_GLANCES_A_CLIP = 6
+_GLANCE = (96, 64)
+_CHANGE = 20
+_QUIET_SHARE = 0.1
+"""The empty floor has to be learnt too, in every light."""
+
+
+def choose_clips(
+    scene: Scene, times: np.ndarray, *, steps: int, seconds: float, progress: Progress
+) -> np.ndarray:
+    """Return about `steps` of `times`, as runs of `seconds`, mostly where people are about."""
+    if len(times) <= steps:
+        return times
+    length = int(np.clip(round(seconds / np.median(np.diff(times))), 2, steps))
+    count, slots = steps // length, len(times) // length
+    starts = np.linspace(0, len(times) - length, min(slots, count * _GLANCES_A_CLIP)).astype(int)
+    activity = np.zeros(len(starts))
+    for done, source in enumerate(scene.sources, 1):
+        activity += _activity(scene, source, times[starts + length // 2])
+        progress("Looking for people", done, len(scene.sources))
+    # Even steps through the running sum of activity spread the clips over the whole footage.
+    weight = activity / max(activity.mean(), 1e-9) + _QUIET_SHARE
+    share = weight / weight.sum() * count
+    for _ in range(8):  # A clip can be taken only once, so what it cannot hold goes to the rest.
+        share = np.minimum(share * count / share.sum(), 1)
+    chosen = np.searchsorted(np.cumsum(share), (np.arange(count) + 0.5) * share.sum() / count)
+    chosen[0] = 0  # Cameras with a wrong frame rate can be matched only near their start.
+    return times[np.unique(starts[chosen, None] + np.arange(length))]
+
+
+def _activity(scene: Scene, source: CameraSource, times: np.ndarray) -> np.ndarray:
+    """Return how much of the picture of the area differs from the glances before and after."""
+    camera, watched = source.camera.resized(_GLANCE), np.zeros(_GLANCE[::-1], bool)
+    pixels, seen = camera.project(points_within(scene.area)[:, None], np.linspace(0, 1.6, 9))
+    watched[tuple((pixels[seen] + 0.5).astype(int).T[::-1])] = True
+    glances = {
+        number: cv2.cvtColor(np.ascontiguousarray(picture), cv2.COLOR_RGB2GRAY)[watched]
+        for number, picture in enumerate(source.read(times, _GLANCE))
+        if picture is not None
+    }
+    activity = np.zeros(len(times))
+    if glances and watched.any():
+        grey = np.array(list(glances.values()), np.int16)
+        change = grey - median_filter(grey, (9, 1), mode="mirror")
+        change = change - np.median(change, 1, keepdims=True)  # A cloud is not a crowd.
+        activity[list(glances)] = (np.abs(change) > _CHANGE).mean(1)
+    return np.sqrt(activity)

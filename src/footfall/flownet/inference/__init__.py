@@ -1,0 +1,1 @@
+"""From footage to detections, with a trained network."""

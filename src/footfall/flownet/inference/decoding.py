@@ -1,0 +1,73 @@
+"""From a step's occupancy and flow to people."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from footfall.flownet.model.flow import moves
+from footfall.flownet.settings import Settings
+
+_FAINTEST = 0.06
+_PAPER_TOP = 200
+_PAPER_LEAST_CONTRAST = 0.05
+_AROUND = moves(1)
+
+
+@dataclass(frozen=True, eq=False)
+class Peaks:
+    cells: np.ndarray
+    """(n, 2) whole cells."""
+    place: np.ndarray
+    """(n, 2) in cells, with fractions."""
+    score: np.ndarray
+
+
+def find_peaks(occupancy: np.ndarray, settings: Settings, cell: float) -> Peaks:
+    """Suppress all but local maxima, then keep those that are likely to be people."""
+    highest = cv2.dilate(occupancy, np.ones((3, 3), np.uint8))
+    least = 0 if settings.decoding == "two-means" else _FAINTEST
+    cells = np.argwhere((occupancy >= highest) & (occupancy > least))
+    # Of equal neighbours only the first is a peak.
+    earlier = _around(occupancy, cells)[:, :4].max(1, initial=0)
+    cells = cells[earlier < occupancy[tuple(cells.T)]]
+    height = occupancy[tuple(cells.T)]
+    if settings.decoding == "two-means":
+        top = np.argsort(-height, kind="stable")[:_PAPER_TOP]
+        kept = top[: upper_cluster(height[top])]
+        return Peaks(cells[kept], cells[kept].astype(float), np.minimum(height[kept], 1))
+    # A parabola through the logarithm finds the top of a bell exactly.
+    window = _around(occupancy, cells).reshape(-1, 3, 3)
+    profile = np.log(np.stack([window.sum(2), window.sum(1)], 1) + 1e-6)
+    low, middle, high = np.moveaxis(profile, -1, 0)
+    shift = np.clip((high - low) / np.maximum(2 * (2 * middle - low - high), 1e-3), -0.75, 0.75)
+    whole = np.exp(-0.5 * (np.arange(-1, 2) * cell / max(settings.label_spread, 1e-3)) ** 2).sum()
+    return Peaks(cells, cells + shift, np.minimum(window.sum((1, 2)) / whole**2, 1))
+
+
+def upper_cluster(descending: np.ndarray) -> int:
+    """Split scores by two-means, exactly, and return how many are in the upper cluster."""
+    if len(descending) < 2:
+        return int((descending > _PAPER_LEAST_CONTRAST).sum())
+    count = np.arange(1, len(descending))
+    total = np.cumsum(descending, dtype=float)
+    contrast = total[:-1] / count - (total[-1] - total[:-1]) / count[::-1]
+    best = np.argmax(count * count[::-1] * contrast**2)
+    return int(count[best]) if contrast[best] > _PAPER_LEAST_CONTRAST else 0
+
+
+def displacement(flow: np.ndarray, peaks: Peaks, settings: Settings, radius: int) -> np.ndarray:
+    """Return each person's move in cells, from their step's (rows, columns, moves) flow."""
+    if settings.decoding == "two-means":
+        return moves(radius)[flow[tuple(peaks.cells.T)].argmax(1)].astype(float)
+    shares = _around(flow, peaks.cells).sum(1)
+    return shares @ moves(radius) / np.maximum(shares.sum(1, keepdims=True), 1e-9)
+
+
+def _around(values: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """Return the values at the nine cells around each, with 0 off the grid."""
+    near = cells[:, None] + _AROUND
+    held = np.clip(near, 0, np.array(values.shape[:2]) - 1)
+    found = values[held[..., 0], held[..., 1]]
+    found[(held != near).any(2)] = 0
+    return found

@@ -1,0 +1,1 @@
+"""The network: its layers, what it is shown, and its file."""

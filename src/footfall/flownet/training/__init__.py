@@ -1,0 +1,1 @@
+"""Training the network, on labels or on pseudo-labels."""

@@ -1,0 +1,48 @@
+"""The losses of section 3.4, which need positions and no identities."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from footfall.flownet.model.flow import Flow, turned_round
+from footfall.flownet.settings import Settings
+from footfall.geometry.grid import Grid
+
+
+def label_map(people: np.ndarray, grid: Grid, spread: float) -> np.ndarray:
+    """Return y: each person's cell marked, or a bell of `spread` metres around each person."""
+    place = grid.to_cells(people)
+    rows, columns = (np.arange(size) - place[:, [axis]] for axis, size in enumerate(grid.shape))
+    if spread:
+        rows, columns = (np.exp(-0.5 * (gap * grid.cell / spread) ** 2) for gap in (rows, columns))
+    else:
+        rows, columns = (1.0 * ((gap > -0.5) & (gap <= 0.5)) for gap in (rows, columns))
+    return np.minimum(rows.T @ columns, 1).astype(np.float32)
+
+
+def flow_loss(
+    forward: Flow, backward: Flow, labels: Tensor, known: Tensor, live: Tensor, settings: Settings
+) -> Tensor:
+    """Eq. 6, a pair. `labels` and the mask `known` are (2, pairs, rows, columns)."""
+    moving = (labels[0] - labels[1]).abs() * known[0] * known[1]
+    weight = known * (1 + settings.motion_weight * moving)  # Eq. 9
+    from_leaving = torch.stack([forward.before, backward.before])
+    loss = (weight * _error(from_leaving, labels, settings)).sum()
+    if settings.flow:
+        from_arriving = torch.stack([backward.after, forward.after])
+        loss = loss + (weight * _error(from_arriving, labels, settings)).sum()
+        loss = loss + settings.cycle_weight * cycle_loss(forward, backward, known.amax(0), live)
+    return loss / labels.shape[1]
+
+
+def cycle_loss(forward: Flow, backward: Flow, known: Tensor, live: Tensor) -> Tensor:
+    """Eq. 8, over the moves that end where they can be seen: an exit has no flow back."""
+    ends_live = turned_round(live[..., None].expand_as(forward.leaving))
+    return ((forward.leaving - backward.arriving).square() * ends_live * known[..., None]).sum()
+
+
+def _error(occupancy: Tensor, labels: Tensor, settings: Settings) -> Tensor:
+    squared = (occupancy - labels).square()  # Eq. 7
+    # Unlike the square, this keeps pulling on a person who is missed altogether.
+    poisson = occupancy - labels + torch.xlogy(labels, labels) - labels * (occupancy + 1e-5).log()
+    return settings.squared_weight * squared + settings.poisson_weight * poisson

@@ -1,0 +1,1 @@
+"""From boxes in several views to people on the floor."""

@@ -1,0 +1,161 @@
+"""The scene file: its keys, and what is checked before any other file is opened."""
+
+import difflib
+import re
+import tomllib
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import shapely
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
+from pydantic_core import PydanticCustomError
+
+from footfall.errors import FileError, file_errors
+from footfall.io.files import read_text
+
+VERSION = 1
+Point = tuple[FiniteFloat, FiniteFloat]
+
+
+def _simple(corners: list[Point]) -> list[Point]:
+    if len(corners) < 3:
+        raise ValueError("a polygon needs three corners or more")
+    if not shapely.Polygon(corners).is_valid:
+        raise ValueError("the polygon crosses itself or is flat; list its corners in order")
+    return corners
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str | dict) else value
+
+
+Polygon = Annotated[list[Point], AfterValidator(_simple)]
+Rate = Annotated[FiniteFloat, Field(gt=0)]
+Text = Annotated[str, Field(min_length=1)]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_unknown_key(cls, table: Any) -> Any:
+        for key in table if isinstance(table, dict) else ():
+            if key not in cls.model_fields:
+                close = difflib.get_close_matches(key.lower(), cls.model_fields, 1)
+                hint = f"; did you mean {close[0]!r}?" if close else ""
+                if not close and key in SceneFile.model_fields:
+                    hint = "; it belongs above the first [[table]]"
+                context = {"key": key, "hint": hint}
+                raise PydanticCustomError("unknown", "unknown key '{key}'{hint}", context)
+        return table
+
+
+class CameraTable(_Table):
+    name: Text
+    calibration: Annotated[list[Any], BeforeValidator(_listed)] = []
+    source: Annotated[list[Text], BeforeValidator(_listed)] = []
+    boxes: Text | None = None
+    boxes_size: tuple[PositiveInt, PositiveInt] | None = None
+    units: Literal["m", "cm", "mm", "ft", "in"] | None = None
+    size: tuple[PositiveInt, PositiveInt] | None = None
+    fps: Rate | None = None
+    start: datetime | None = None
+    offset: FiniteFloat = 0.0
+    ignore: list[Polygon] = []
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if not self.source and not self.boxes:
+            raise ValueError("needs a source or boxes")
+        if not all(isinstance(part, str | dict) for part in self.calibration):
+            raise ValueError("calibration is a file, a list of files or a table")
+        return self
+
+
+class Plan(_Table):
+    image: Text
+    extent: tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
+
+
+class Zone(_Table):
+    name: Text
+    polygon: Polygon
+
+
+class Line(_Table):
+    name: Text
+    points: Annotated[list[Point], Field(min_length=2)]
+
+
+class SceneFile(_Table):
+    version: PositiveInt = VERSION
+    fps: Rate | None = None
+    area: Polygon | None = None
+    obstacles: list[Polygon] = []
+    labels: Text | None = None
+    keep_still: bool = False
+    plan: Plan | None = None
+    camera: Annotated[
+        list[CameraTable], BeforeValidator(_listed), Field(min_length=1, max_length=64)
+    ]
+    zone: list[Zone] = []
+    line: list[Line] = []
+
+    @property
+    def start(self) -> datetime | None:
+        """The wall-clock time at time 0."""
+        return next((camera.start for camera in self.camera if camera.start), None)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        names = [camera.name for camera in self.camera]
+        for name in names:
+            if names.count(name) > 1:
+                raise ValueError(f"two cameras are named {name!r}")
+        if len({camera.start.tzinfo is None for camera in self.camera if camera.start}) > 1:
+            raise ValueError("give every start a time zone, or none")
+        return self
+
+
+def read_scene_file(path: Path) -> SceneFile:
+    with file_errors(path, tomllib.TOMLDecodeError, cause="not valid TOML"):
+        content = tomllib.loads(text := read_text(path))
+    if isinstance(version := content.get("version"), int) and version > VERSION:
+        raise FileError(path, f"is a version {version} scene; upgrade footfall to read it")
+    try:
+        return SceneFile.model_validate(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = " ".join(str(key + 1) if isinstance(key, int) else key for key in first["loc"])
+        cause = "is missing" if first["type"] == "missing" else first["msg"]
+        cause = cause.removeprefix("Value error, ")
+        line = _line_of(text, [*first["loc"], first.get("ctx", {}).get("key")])
+        said = [f"line {line}" if line else "", where, cause]
+        raise FileError(path, ": ".join(filter(None, said))) from None
+
+
+def _line_of(text: str, keys: list) -> int | None:
+    """Find where a value is set, as far down its keys as they appear. TOML keeps no positions."""
+    found = None
+    for key, index in zip(keys, [*keys[1:], None], strict=True):
+        if isinstance(key, str):
+            name, start = re.escape(key), found.start() if found else 0
+            tables = list(re.finditer(rf"(?m)^[ \t]*\[\[\s*{name}\s*]]", text))
+            if tables:
+                found = tables[index if isinstance(index, int) else 0]
+            elif setting := re.compile(rf"(?<![\w-]){name}[\"']?\s*=").search(text, start):
+                # A key that is missing from one table may well be in the next.
+                found = found if found and "\n[[" in text[start : setting.start()] else setting
+    return text.count("\n", 0, found.start()) + 1 if found else None

@@ -1,0 +1,1 @@
+"""What footfall serves over HTTP."""

@@ -1,0 +1,1 @@
+"""Pictures from files and streams, and video out."""

@@ -1,0 +1,175 @@
+"""A live camera: a thread that keeps its latest pictures, and connects again when it is lost.
+
+Nothing here puts an address in a message, as any part of one may hold a password.
+"""
+
+import logging
+import os
+import re
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+
+from footfall.errors import FootfallError
+from footfall.geometry.camera import Size
+from footfall.io.scene_file import CameraTable
+from footfall.video.files import decoded, to_rgb, upright
+
+logger = logging.getLogger(__name__)
+KEPT_SECONDS = 1.5
+_SCHEMES = ("rtsp", "rtsps", "http", "https")
+_OPTIONS = {"rtsp_transport": "tcp", "analyzeduration": "500000", "tls_verify": "1"}
+_TIMEOUT = 5.0
+_BACK_OFF = (0.25, 4.0)
+_DRIFT = 0.002
+"""Seconds a second by which a camera's clock may run slow."""
+_LATE = 1.0
+"""Seconds behind at which decoding skips to the next keyframe."""
+_LEAP = 2.0
+
+
+@dataclass
+class _Clock:
+    """What to add to a connection's timestamps: the least delay seen, which is the network's."""
+
+    offset: float
+
+
+class Frame(NamedTuple):
+    stamp: float
+    clock: _Clock
+    frame: av.VideoFrame
+
+    @property
+    def wall(self) -> float:
+        """The monotonic time at which it was taken."""
+        return self.stamp + self.clock.offset
+
+
+class Stream:
+    """To a scene it is footage of one picture, whose size is known once the camera has answered."""
+
+    def __init__(self, table: CameraTable, delay: float) -> None:
+        """The pictures count as `delay` seconds later than they arrive."""
+        self.name, self._address, self._delay = table.name, _address(table), delay
+        self.files: list[Path] = []
+        self.numbers = np.zeros(1, int)
+        self.timestamps: np.ndarray | None = np.zeros(1)
+        self.size: Size = (0, 0)
+        self.fps = 0.0
+        self.heard = -np.inf
+        """The monotonic time at which a picture last arrived."""
+        self.fault: av.FFmpegError | None = None
+        self.ended = False
+        """Only a recording served as a stream ends."""
+        self._shots: deque[Frame] = deque()
+        self._scaler, self._closing = VideoReformatter(), threading.Event()
+        self._thread = threading.Thread(target=self._run, name="footfall-stream", daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        self._closing.set()
+
+    def join(self) -> None:
+        self._thread.join(2 * _TIMEOUT)
+
+    @property
+    def shots(self) -> list[Frame]:
+        return list(self._shots.copy())
+
+    @property
+    def cause(self) -> str:
+        return (self.fault and self.fault.strerror) or "no picture came"
+
+    def picture(self, shot: Frame, size: Size) -> np.ndarray:
+        return to_rgb(shot.frame, size, self._scaler, upright(shot.frame)[0])
+
+    def read(self, positions: np.ndarray, size: Size) -> Iterator[np.ndarray | None]:
+        raise FootfallError("a stream has no past to read")
+
+    def _run(self) -> None:
+        pause, away = _BACK_OFF[0], False
+        while not self._closing.is_set():
+            try:
+                with av.open(self._address, options=_OPTIONS, timeout=_TIMEOUT) as container:
+                    for shot in self._receive(container):
+                        if away:
+                            logger.warning("camera %r is back", self.name)
+                        pause, away, self.fault = _BACK_OFF[0], False, None
+                        self._keep(shot)
+                    self.ended = bool(container.duration)
+            except av.FFmpegError as error:
+                self.fault = error
+            if self.ended or self._closing.is_set():
+                return
+            if not away:
+                logger.warning("camera %r is away (%s); trying again", self.name, self.cause)
+            self._closing.wait(pause)
+            pause, away = min(2 * pause, _BACK_OFF[1]), True
+
+    def _keep(self, shot: Frame) -> None:
+        self.size = self.size if all(self.size) else upright(shot.frame)[1]
+        self._shots.append(shot)
+        self.heard = time.monotonic()
+        while self._shots[0].wall < min(self.heard - KEPT_SECONDS, shot.wall):
+            self._shots.popleft()
+
+    def _receive(self, container: InputContainer) -> Iterator[Frame]:
+        if not container.streams.video:
+            return
+        video = container.streams.video[0]
+        self.fps = self.fps or min(float(video.average_rate or video.guessed_rate or 25), 120)
+        # Motion JPEG has no timestamps but those that FFmpeg makes up.
+        stamped, recorded = "jpeg" not in container.format.name, bool(container.duration)
+        clock, last, late = None, 0.0, 0.0
+
+        def packets() -> Iterator[av.Packet]:
+            nonlocal clock
+            skipping = False
+            for packet in container.demux(video):
+                if self._closing.is_set():
+                    return
+                if skipping and packet.is_keyframe:
+                    skipping, clock = False, None
+                elif skipping := skipping or (late > _LATE and clock is not None):
+                    continue
+                yield packet
+
+        for frame in filter(None, decoded(packets())):
+            now = time.monotonic() + self._delay
+            stamp = frame.time if stamped and frame.time is not None else now
+            if clock is None or not -0.5 < stamp - last < _LEAP + 1 / self.fps:
+                clock, last = _Clock(now - stamp), stamp
+            late = now - stamp - clock.offset
+            if recorded:  # It is played at its own pace.
+                self._closing.wait(-late)
+            else:
+                clock.offset += min(late, _DRIFT * (stamp - last))
+            last = stamp
+            yield Frame(stamp, clock, frame)
+
+
+def _address(table: CameraTable) -> str:
+    """Return the stream's address, with each ${NAME} taken from the environment."""
+    if len(table.source) != 1 or table.source[0].partition("://")[0].lower() not in _SCHEMES:
+        raise FootfallError(
+            f"camera {table.name!r}: in a live scene, each source is one rtsp or http address"
+        )
+
+    def value(match: re.Match[str]) -> str:
+        if match[1] not in os.environ:
+            raise FootfallError(f"camera {table.name!r}: the variable {match[1]} is not set")
+        return quote(os.environ[match[1]], safe="")
+
+    scheme, rest = table.source[0].split("://", 1)
+    return f"{scheme.lower()}://" + re.sub(r"\$\{(\w+)\}", value, rest)

@@ -1,0 +1,57 @@
+"""Smooth lines and labels on RGB pictures, in place."""
+
+from collections.abc import Iterable
+
+import cv2
+import numpy as np
+
+from footfall.viz.palette import Colour
+
+_FRACTION_BITS = 4
+_FONT = cv2.FONT_HERSHEY_SIMPLEX
+
+
+def _fixed(points: np.ndarray) -> np.ndarray:
+    return np.rint(np.clip(points, -1e5, 1e5) * 2**_FRACTION_BITS).astype(np.int32)
+
+
+def stroke(
+    picture: np.ndarray, paths: Iterable[np.ndarray], colour: Colour, width: int = 1
+) -> None:
+    lines = [_fixed(path) for path in paths if np.isfinite(path).all()]
+    cv2.polylines(picture, lines, False, colour, width, cv2.LINE_AA, _FRACTION_BITS)
+
+
+def fill(picture: np.ndarray, rings: Iterable[np.ndarray], colour: Colour) -> None:
+    cv2.fillPoly(picture, list(map(_fixed, rings)), colour, cv2.LINE_AA, _FRACTION_BITS)
+
+
+def disc(picture: np.ndarray, centre: np.ndarray, radius: float, colour: Colour) -> None:
+    size = round(radius * 2**_FRACTION_BITS)
+    cv2.circle(picture, _fixed(centre).tolist(), size, colour, -1, cv2.LINE_AA, _FRACTION_BITS)
+
+
+def arrow(picture: np.ndarray, start: np.ndarray, end: np.ndarray, colour: Colour) -> None:
+    back = complex(*(start - end))
+    barbs = back / (abs(back) or 1) * 8 * np.exp(np.array([0.55j, -0.55j]))
+    left, right = end + np.column_stack([barbs.real, barbs.imag])
+    stroke(picture, [np.array([start, end]), np.array([left, end, right])], colour, 2)
+
+
+def label(
+    picture: np.ndarray,
+    text: str,
+    centre: np.ndarray | tuple[float, float],
+    colour: Colour,
+    patch: Colour | None = None,
+    scale: float = 0.5,
+) -> None:
+    """Write text, moved if need be to lie within the picture."""
+    (width, height), _ = cv2.getTextSize(text, _FONT, scale, 1)
+    half = np.array([width + 10, height + 8]) // 2
+    x, y = np.clip(centre, half, picture.shape[1::-1] - half).round().astype(int).tolist()
+    if patch is not None:
+        cv2.rectangle(picture, (x - half[0], y - half[1]), (x + half[0], y + half[1]), patch, -1)
+    capital = cv2.getTextSize("0", _FONT, scale, 1)[0][1]
+    corner = x - width // 2, y + round(0.42 * capital)
+    cv2.putText(picture, text, corner, _FONT, scale, colour, 1, cv2.LINE_AA)

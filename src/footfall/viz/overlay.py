@@ -1,0 +1,212 @@
+"""The video of `footfall render`: the cameras' views beside the floor."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from footfall.analysis.counts import Counts, count_people
+from footfall.analysis.trajectories import ROUNDING, Trajectories
+from footfall.core.progress import Progress
+from footfall.core.timeline import Timeline
+from footfall.core.tracks import Tracks
+from footfall.geometry.camera import resizing
+from footfall.video.writer import write_video
+from footfall.viz import drawing
+from footfall.viz.figures import figures, pixels_of
+from footfall.viz.floor_lines import outlines
+from footfall.viz.mosaic import Mosaic
+from footfall.viz.palette import BACK, BLACK, GROUND, INK, RULE, SOFT, Colour, colour_of
+from footfall.viz.site import Site, View, anchor, inward
+
+_ROOM, _LONE_ROOM, _LEAST_HEIGHT = (1920, 864), (1920, 1080), 720
+_TRAIL_SECONDS, _TRAIL_POINTS = 5, 24
+
+
+class _Crowd(NamedTuple):
+    """Everyone at one moment."""
+
+    id: list[int]
+    colour: list[Colour]
+    velocity: np.ndarray
+    trail: np.ndarray
+    """(n, points, 2), ending where each person is."""
+    box: np.ndarray | None
+
+
+def write_overlay(
+    path: Path, site: Site, timeline: Timeline, tracks: Tracks, progress: Progress
+) -> None:
+    """Write a picture for each moment of `timeline`."""
+    trajectories, period = Trajectories.of(tracks), (timeline.time[0], timeline.time[-1])
+    counts = count_people(trajectories, site.lines, site.zones, site.area, period)
+    room = _LONE_ROOM if site.in_pixels else site.room_for_views(_ROOM)
+    mosaic = Mosaic(site.views, room, most_zoom=1 if site.in_pixels else 1.5)
+    cameras = [_Camera(site, *pair) for pair in zip(site.views, mosaic.tiles, strict=True)]
+    (left, wall_height), floor = mosaic.size, None
+    width, height = mosaic.size
+    if not site.in_pixels:
+        height = max(height, _LEAST_HEIGHT)
+        floor = _Floor(site, counts, height)
+        width += floor.backdrop.shape[1]
+    top, backdrop = (height - wall_height) // 2, np.full((height, width, 3), BACK, np.uint8)
+
+    def pictures() -> Iterator[np.ndarray]:
+        walls = mosaic.pictures(timeline.time, "Rendering", progress)
+        crowds = _crowds(trajectories, timeline.time)
+        for wall, crowd, time, frame in zip(
+            walls, crowds, timeline.time, timeline.frame, strict=True
+        ):
+            for camera in cameras:
+                camera.draw(wall, crowd)
+            whole = backdrop.copy()
+            whole[top : top + wall_height, :left] = wall
+            if floor:
+                whole[:, left:] = floor.draw(crowd, time)
+            caption = f"{_clock(site, time)}   frame {frame:.0f}   {len(crowd.id)} here"
+            drawing.label(whole, caption, (width, height), INK, BACK)
+            yield whole
+
+    write_video(path, pictures(), (width, height), timeline.time, threads=2)
+
+
+def _crowds(trajectories: Trajectories, times: np.ndarray) -> Iterator[_Crowd]:
+    rows, samples = trajectories.rows, trajectories.at(times)
+    xy, velocity = samples.of(rows.xy), samples.of(rows.velocity)
+    box = None if rows.box is None else samples.of(rows.box)
+    earliest = trajectories.stretches[0][np.cumsum(trajectories.breaks) - 1]
+    length = min(_TRAIL_SECONDS / trajectories.step, len(rows))
+    back = np.linspace(length, 0, _TRAIL_POINTS).round().astype(int)
+    order = np.argsort(samples.moment, kind="stable")
+    for here in np.split(order, np.searchsorted(samples.moment[order], range(1, len(times)))):
+        row = samples.row[here]
+        trail = rows.xy[np.maximum(row[:, None] - back, earliest[row, None])]
+        trail[:, -1], who = xy[here], rows.id[row].tolist()
+        boxes = None if box is None else box[here]
+        yield _Crowd(who, list(map(colour_of, who)), velocity[here], trail, boxes)
+
+
+def _draw_trail(picture: np.ndarray, trail: np.ndarray, colour: Colour) -> None:
+    drawing.stroke(picture, [trail[: _TRAIL_POINTS // 2 + 1]], colour, 1)
+    drawing.stroke(picture, [trail[_TRAIL_POINTS // 2 :]], colour, 2)
+
+
+def _clock(site: Site, time: float) -> str:
+    if site.start is None:
+        return f"{time:.1f} s"
+    return f"{site.start + timedelta(seconds=time + ROUNDING):%Y-%m-%d %H:%M:%S}"
+
+
+class _Camera:
+    def __init__(self, site: Site, view: View, tile: list[int]) -> None:
+        left, top, width, height = tile
+        self.view, self.tile = view, np.s_[top : top + height, left : left + width]
+        self.resizing = resizing(view.size, (width, height))
+        self.grid, self.area, self.marks = (
+            list(map(self.place, view.trace(paths)))
+            for paths in ([] if view.read else site.grid, outlines(site.area), site.paths)
+        )
+
+    def place(self, pixels: np.ndarray) -> np.ndarray:
+        return pixels * self.resizing.diagonal()[:2] + self.resizing[:2, 2]
+
+    def draw(self, wall: np.ndarray, crowd: _Crowd) -> None:
+        picture, camera = wall[self.tile], self.view.camera
+        for paths, colour in ((self.grid, RULE), (self.area, SOFT), (self.marks, INK)):
+            drawing.stroke(picture, paths, colour)
+        if camera is None:
+            assert crowd.box is not None
+            trails, corners = crowd.trail, np.cumsum(crowd.box.reshape(-1, 2, 2), 1)
+        else:
+            trails = pixels_of(camera, crowd.trail)
+            corners = figures(camera, crowd.trail[:, -1])[:, 2:].reshape(-1, 2, 2)
+        trails, corners = self.place(trails), self.place(corners)
+        seen = ((corners[:, 1] > 0) & (corners[:, 0] < picture.shape[1::-1])).all(1)
+        far_to_near = sorted(np.flatnonzero(seen), key=lambda n: corners[n, 1, 1])
+        for n in far_to_near:
+            _draw_trail(picture, trails[n], crowd.colour[n])
+        for n in far_to_near:
+            (left, top), (right, bottom) = corners[n]
+            ring = [(left, top), (right, top), (right, bottom), (left, bottom), (left, top)]
+            drawing.stroke(picture, [np.array(ring)], crowd.colour[n], 2)
+            above = (left + right) / 2, top - 10
+            drawing.label(picture, str(crowd.id[n]), above, BLACK, crowd.colour[n], 0.45)
+        drawing.label(picture, self.view.name, (0, 0), INK, BACK)
+
+
+class _Floor:
+    def __init__(self, site: Site, counts: Counts, height: int) -> None:
+        sides = np.ptp(site.bounds, axis=0)
+        width = int(height * site.shape) // 2 * 2
+        self.site, self.tallies = site, counts.tallies
+        self.scale = (np.array([width, height]) / sides).min() * np.array([1, -1])
+        self.origin = np.array([width, height]) / 2 - site.bounds.mean(0) * self.scale
+        self.backdrop = np.full((height, width, 3), BACK, np.uint8)
+        self._draw_ground(self.backdrop)
+        self._draw_fittings(self.backdrop)
+
+    def place(self, metres: np.ndarray) -> np.ndarray:
+        return metres * self.scale + self.origin
+
+    def draw(self, crowd: _Crowd, time: float) -> np.ndarray:
+        picture, trails = self.backdrop.copy(), self.place(crowd.trail)
+        for number, ((name, path), times) in enumerate(
+            zip(self.site.marks, self.tallies, strict=True)
+        ):
+            up, down = (np.searchsorted(part, time + ROUNDING) for part in times)
+            tally = f"{up} in, {down} out" if number < len(self.site.lines) else up - down
+            x, y = self.place(anchor(path))
+            drawing.label(picture, f"{name}: {tally}", (x, y - 13), BLACK, SOFT)
+        for trail, colour in zip(trails, crowd.colour, strict=True):
+            _draw_trail(picture, trail, colour)
+        radius = np.clip(0.25 * self.scale[0], 11, 15)
+        for who, colour, at, velocity in zip(
+            crowd.id, crowd.colour, trails[:, -1], crowd.velocity, strict=True
+        ):
+            if (speed := np.hypot(*velocity)) > 0.2:
+                reach = radius + min(speed, 3) * min(0.6 * self.scale[0], 30)
+                drawing.arrow(picture, at, at + velocity / speed * (reach, -reach), colour)
+            drawing.disc(picture, at, radius, colour)
+            size = radius / 24 * min(2.2 / len(str(who)), 1)
+            drawing.label(picture, str(who), at, BLACK, scale=size)
+        return picture
+
+    def _draw_ground(self, picture: np.ndarray) -> None:
+        site, area = self.site, list(map(self.place, outlines(self.site.area)))
+        drawing.fill(picture, area, GROUND)
+        if site.plan:
+            left, right, bottom, top = site.plan.extent
+            near, far = self.place(np.array([(left, top), (right, bottom)]))
+            size = np.clip(np.abs(far - near), 1, site.plan.picture.shape[1::-1]).astype(int)
+            plan = cv2.resize(
+                site.plan.picture // 3 * 2, size.tolist(), interpolation=cv2.INTER_AREA
+            )
+            placing = np.column_stack([np.diag((far - near) / size), near])
+            cv2.warpAffine(
+                plan, placing, picture.shape[1::-1], picture, borderMode=cv2.BORDER_TRANSPARENT
+            )
+        else:
+            drawing.stroke(picture, map(self.place, site.grid), RULE)
+        drawing.fill(picture, map(self.place, outlines(site.obstacles)), RULE)
+        drawing.stroke(picture, area, SOFT)
+        length, base = site.spacing * self.scale[0], len(picture) - 12
+        drawing.stroke(picture, [np.array([(12, base), (12 + length, base)])], SOFT, 2)
+        drawing.label(picture, f"{site.spacing:g} m", (length + 40, base), SOFT)
+
+    def _draw_fittings(self, picture: np.ndarray) -> None:
+        drawing.stroke(picture, map(self.place, self.site.paths), INK)
+        for path in self.site.paths[: len(self.site.lines)]:
+            middle, way = inward(path)
+            drawing.arrow(picture, self.place(middle), self.place(middle) + way * (22, -22), INK)
+        stands = {view.name: stand for view in self.site.views if (stand := self.site.stand(view))}
+        taken = [self.place(at) for at, _ in stands.values()]
+        for at, (name, (_, heading)) in zip(taken.copy(), stands.items(), strict=True):
+            drawing.disc(picture, at, 6, SOFT)
+            drawing.arrow(picture, at, at + heading * (24, -24), SOFT)
+            spots = at + np.outer((1, -1, 2, -2), np.copysign((0, 24), heading))
+            free = (np.abs(spots[:, None] - taken) > (80, 18)).any(2).all(1)
+            taken.append(spots[free.argmax()])
+            drawing.label(picture, name, taken[-1], SOFT)

@@ -1,0 +1,99 @@
+"""report.html: one file, which needs no server and no network."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+from jinja2 import Environment, PackageLoader
+
+from footfall.analysis.counts import count_people, since_midnight
+from footfall.analysis.heat import RAMP, heat_map
+from footfall.analysis.trajectories import Trajectories
+from footfall.core.progress import Progress, silent
+from footfall.core.timeline import Timeline
+from footfall.core.tracks import Tracks
+from footfall.io.counts import counts_csv
+from footfall.scene import Scene
+from footfall.viz import data, summary
+from footfall.viz.embedded_video import make_reel
+from footfall.viz.mosaic import Mosaic
+from footfall.viz.packing import pack
+from footfall.viz.site import Site
+
+if TYPE_CHECKING:
+    from footfall.metrics.comparison import Comparison
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("footfall.viz", "web"),
+    autoescape=True,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_STAGE = (1400, 630)
+"""About the room that a laptop's screen has for the floor and the cameras."""
+
+
+def render_report(
+    scene: Scene,
+    timeline: Timeline,
+    tracks: Tracks,
+    *,
+    footage: bool = False,
+    progress: Progress = silent,
+) -> str:
+    """Return the page for tracks in a scene. Only with `footage` does it hold any picture of it."""
+    return render_page(Site.of(scene), timeline, tracks, footage=footage, progress=progress)
+
+
+def render_page(
+    site: Site,
+    timeline: Timeline,
+    tracks: Tracks,
+    *,
+    footage: bool = False,
+    truth: Comparison | None = None,
+    progress: Progress = silent,
+) -> str:
+    timeline = timeline[~np.isnan(timeline.frame)]
+    trajectories, times = Trajectories.of(tracks), timeline.time
+    counts = count_people(
+        trajectories, site.lines, site.zones, site.area, (times[0], times[-1]), start=site.start
+    )
+    heat, people = heat_map(trajectories, site.bounds), data.people_data(trajectories)
+    headcount = data.headcount(trajectories, times)
+    verdict = None
+    if truth:
+        from footfall.analysis.mistakes import judge  # SciPy takes a third of a second to load.
+
+        verdict = judge(tracks, truth, timeline)
+    filmed = footage and any(view.read for view in site.views)
+    drawn = data.crowd_data(trajectories, site) | {
+        "times": pack(times, 0.001),
+        "frames": pack(timeline.frame),
+        "clock": since_midnight(site.start),
+        "people": people,
+        "headcount": pack(headcount),
+        "floor": data.floor_data(site, trajectories, heat),
+        "marks": data.marks_data(site, counts),
+        "views": [data.view_data(site, view) for view in site.views],
+        "csv": counts_csv(counts.intervals, site.start),
+        "truth": verdict and data.truth_data(verdict, site),
+        "reel": make_reel(site.views, timeline, progress) if filmed else None,
+    }
+    wall = Mosaic(site.views, site.room_for_views(_STAGE), most_zoom=math.inf)
+    top = heat.top * (100**2 if site.in_pixels else 1)
+    per = "100 \N{MULTIPLICATION SIGN} 100 px" if site.in_pixels else "m²"
+    return _TEMPLATES.get_template("page.html").render(
+        site=site,
+        data=drawn,
+        anyone=len(tracks) > 0,
+        subtitle=summary.subtitle(site, times, timeline.frame, trajectories.step),
+        headline=summary.headline(people, headcount.max(), site),
+        cards=summary.count_cards(counts),
+        scores=verdict and summary.score_figures(verdict.scores),
+        matching=verdict and summary.matching(verdict.scores),
+        camera_columns=wall.columns,
+        wall_shape=wall.size[0] / max(wall.size[1], 1),
+        ramp=", ".join(f"#{bytes(colour).hex()}" for colour in RAMP.tolist()),
+        heat_top=f"{summary.duration(top)} per {per}",
+    )

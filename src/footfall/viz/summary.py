@@ -1,0 +1,104 @@
+"""The page's figures, as text."""
+
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from footfall.analysis.counts import Counts
+from footfall.viz.site import Site
+
+if TYPE_CHECKING:
+    from footfall.metrics import Scores
+
+Figures = list[tuple[str, str]]
+_LABELS = {
+    "line": {"in": "In", "out": "Out"},
+    "zone": {"visits": "Visits", "mean_dwell": "Mean stay"}
+    | {"mean_occupancy": "Mean inside", "peak_occupancy": "Peak"},
+}
+_CHARTED = {"line": ("in", "out"), "zone": ("mean_occupancy",)}
+_NONE = "\N{EN DASH}"
+
+
+def duration(seconds: float) -> str:
+    """
+    >>> duration(4.26), duration(119.7), duration(3725)
+    ('4.3 s', '2 min', '1 h 2 min')
+    """
+    if seconds < 59.95:
+        return f"{seconds:.1f} s"
+    if seconds < 3599.5:
+        whole, part, units = *divmod(round(seconds), 60), ("min", "s")
+    else:
+        whole, part, units = *divmod(round(seconds / 60), 60), ("h", "min")
+    return f"{whole} {units[0]}" + (f" {part} {units[1]}" if part else "")
+
+
+def subtitle(site: Site, times: np.ndarray, frames: np.ndarray, step: float) -> str:
+    parts = [duration(np.ptp(times) + step), f"frames {frames[0]:.0f} to {frames[-1]:.0f}"]
+    if site.start:
+        began = site.start + timedelta(seconds=times[0])
+        parts.insert(0, f"{began:%a} {began.day} {began:%b %Y, %H:%M}")
+    if site.views:
+        parts.append(f"{len(site.views)} camera{'s' * (len(site.views) > 1)}")
+    return " · ".join(parts)
+
+
+def headline(people: dict[str, list], peak: int, site: Site) -> Figures:
+    figures = [("People", f"{len(people['id']):,}"), ("Most at once", f"{peak:,}")]
+    if people["id"]:
+        figures.append(("Median stay", duration(np.median(people["seconds"]))))
+        if not site.in_pixels:
+            figures.append(("Median speed", f"{np.median(people['speed']):.2f} m/s"))
+    return figures
+
+
+def count_cards(counts: Counts) -> list[dict[str, Any]]:
+    intervals = counts.intervals.iter_slices(len(counts.edges) - 1)
+    return list(map(_card, counts.totals.iter_rows(named=True), intervals, strict=True))
+
+
+def _card(total: dict[str, Any], intervals: pl.DataFrame) -> dict[str, Any]:
+    labels, charted = _LABELS[total["kind"]], _CHARTED[total["kind"]]
+    heights = intervals.select(charted).to_numpy()
+    return total | {
+        "totals": [(label, _cell(total, column)) for column, label in labels.items()],
+        "series": [labels[column] for column in charted],
+        "highest": f"{round(heights.max(), 2):g}",
+        "bars": (100 * heights / (heights.max() or 1)).round(1).tolist(),
+        "rows": [
+            (row["start"], [_cell(row, column) for column in labels])
+            for row in intervals.iter_rows(named=True)
+        ],
+    }
+
+
+def _cell(row: dict[str, Any], column: str) -> str:
+    if (value := row[column]) is None:
+        return _NONE
+    if column == "mean_dwell":
+        return duration(value)
+    return f"{value:.2f}" if isinstance(value, float) else f"{value:,}"
+
+
+def score_figures(scores: Scores) -> Figures:
+    rates = {"MOTA": scores.mota, "IDF1": scores.idf1, "HOTA": scores.hota, "MODA": scores.moda}
+    rates |= {"Precision": scores.precision, "Recall": scores.recall}
+    shown = [(name, f"{rate:.1f}") for name, rate in rates.items()]
+    if scores.radius is None:
+        shown.append(("Mean overlap", f"{scores.motp:.1f}%"))
+    else:
+        shown.append(("Mean error", f"{scores.motp:.3f} m"))
+    return [(name, _NONE if "nan" in text else text) for name, text in shown] + [
+        ("Mostly tracked", f"{scores.mostly_tracked} of {scores.people}"),
+        ("Swaps", f"{scores.switches:,}"),
+        ("Missed rows", f"{scores.missed:,}"),
+        ("False rows", f"{scores.false:,}"),
+    ]
+
+
+def matching(scores: Scores) -> str:
+    rule = f"within {scores.radius:g} m" if scores.radius else f"at an IoU of {scores.iou:g}"
+    return f"On the frames that the truth has, matching {rule}."
