@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from headline import command
-from simulated import boxed
+from testbed import boxed
 
 import footfall
 from footfall.jobs.demo import MARKS

@@ -10,7 +10,8 @@ import tomlkit
 import torch
 from headline import PETS_FPS, PETS_STEPS, command
 from protocol import SEEDS, SPLITS, Run, parser
-from simulated import noisy_crowd, streams
+from testbed import streams
+from testbed.crowds import noisy_crowd
 from unlabelled import relocated
 
 import footfall

@@ -19,6 +19,8 @@ from unittest import mock
 
 import numpy as np
 from sequences import load, pool
+from testbed.oracles.quadratic import exact_optimum, random_problem
+from testbed.street import detect, heads, scored, street
 
 import footfall
 from footfall.cli.commands.link import app
@@ -28,10 +30,6 @@ from footfall.metrics.scores import summarise
 from footfall.solver import Search, solve_quadratic
 from footfall.solver.quadratic import minimise
 from footfall.solver.solution import relative_gap
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from oracles.quadratic import exact_optimum, random_problem
-from oracles.street import detect, heads, scored, street
 
 OPTIONS = shlex.split((Path(__file__).parent / "milan.args").read_text())
 OUTPUT = Path(tempfile.mkdtemp()) / "tracks.txt"

@@ -4,7 +4,7 @@ import time
 import tracemalloc
 
 import numpy as np
-from simulated import noisy_crowd
+from testbed.crowds import noisy_crowd
 
 from footfall.core.timeline import Timeline
 from footfall.linking import KSP, LINKERS, make_tracks

@@ -13,11 +13,9 @@ from pathlib import Path
 import lap
 import numpy as np
 from scipy import sparse
+from testbed.oracles.flow import grid_as_graph, ortools_problem
 
 from footfall.solver import solve, solve_grid
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from oracles.flow import grid_as_graph, ortools_problem
 
 LAPMOD_MOST_NODES = 25_000
 

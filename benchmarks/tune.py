@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 from sequences import MOVING, Sequence, load, pool, retaken
+from testbed.street import detect, drive
 
 from footfall.io.detections import detections_of
 from footfall.io.table import Table
@@ -22,9 +23,6 @@ from footfall.linking.intake import as_detections, steps_of
 from footfall.linking.joins import Tolls
 from footfall.linking.survey import Priors, surveyed
 from footfall.linking.tracklets import Round
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from oracles.street import detect, drive
 
 DRIVES = (10, 6, 0.1, 0.3), (25, 5, 0.4, 0.5), (14, 1.3, 0.3, 0.4), (30, 1.3, 0.15, 0.25)
 """Simulated, since no video here is shot from a vehicle."""

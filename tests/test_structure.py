@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from boxed import square
+from testbed.boxed import square
 
 import footfall.cli
 from footfall.io.tracks import read_positions

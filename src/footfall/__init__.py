@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from footfall.jobs.evaluate import evaluate
     from footfall.jobs.export import export
     from footfall.jobs.follow import follow
+    from footfall.jobs.fuse import fuse
     from footfall.jobs.init import init
     from footfall.jobs.link import link
     from footfall.jobs.render import render
@@ -30,6 +31,7 @@ __all__ = [
     "evaluate",
     "export",
     "follow",
+    "fuse",
     "init",
     "link",
     "render",

@@ -9,9 +9,9 @@ from threading import Thread
 import cv2
 import numpy as np
 import pytest
-from boxed import SIZE, edited
 from browser import chromium
 from playwright.sync_api import expect
+from testbed.boxed import SIZE, edited
 
 import footfall
 from footfall.calibration.from_points import fit_camera

@@ -9,7 +9,7 @@ import sys
 import cv2
 import numpy as np
 import pytest
-from boxed import edited, shop, square
+from testbed.boxed import edited, shop, square
 
 import footfall
 

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import polars as pl
 import pytest
-from boxed import MANNEQUIN, SIZE, edited, shop, square, tracked, write_boxed
+from testbed.boxed import MANNEQUIN, SIZE, edited, shop, square, tracked, write_boxed
 
 import footfall
 from footfall.core.tracks import Positions

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from boxed import edited
+from testbed.boxed import edited
 
 import footfall
 from footfall.core.detections import Detections

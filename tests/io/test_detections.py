@@ -61,7 +61,7 @@ def test_boxes_as_programs_and_people_save_them(tmp_path, text, headerless):
         ("frame,x,y,X\n1,2,3,4\n", "names the column X twice"),
         ("frame,time,x,y\n1,5,0,0\n2,4,0,0\n", "line 3: time '4' is not later"),
         ("frame,x,y\n1,0,0\n2,NaN,NaN\n", "line 3: x 'NaN' is not a number"),
-        ("frame,x,y\n1,0,0\n2,0,0\n99999999999,0,0\n", "the limit is 10,000,000 frames"),
+        ("frame,x,y\n1,0,0\n2,0,0\n99999999999,0,0\n", "the limit is 20,000,000 frames"),
         ("frame,x,y\n" + "1,0,0\n" * 5001, "the limit is 5,000"),
         ('frame,x,y,embedding\n1,0,0,"[1, 2]"\n2,0,0,[1]\n', "equally long lists"),
         (CVML.replace('"27"', '"far"'), "line 4: xc 'far' is not a number"),

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from oracles.street import CALIBRATION, detect, drive, heads, scored, street
+from testbed.street import CALIBRATION, detect, drive, heads, scored, street
 
 import footfall
 from footfall.core.tracks import Positions

@@ -5,7 +5,7 @@ import tracemalloc
 import numpy as np
 import pytest
 import shapely
-from crowds import FPS, noisy_crowd
+from testbed.crowds import FPS, noisy_crowd
 
 from footfall.core.detections import Detections
 from footfall.core.timeline import Timeline

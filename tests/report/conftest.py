@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
 import pytest
-from walkers import as_tracks
+from testbed.walkers import as_tracks
 
 from footfall.io.tracks import read_positions, write_tracks
 

@@ -9,7 +9,7 @@ import pytest
 import shapely
 from hypothesis import given
 from hypothesis import strategies as st
-from walkers import as_tracks, between, walking
+from testbed.walkers import as_tracks, between, walking
 
 from footfall import FootfallError
 from footfall.analysis.counts import count_people

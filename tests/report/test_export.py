@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 import supervision as sv
 from polars.testing import assert_frame_equal
-from walkers import as_tracks, between, walking
+from testbed.walkers import as_tracks, between, walking
 
 import footfall
 from footfall import convert

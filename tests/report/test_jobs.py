@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 import polars as pl
 import pytest
-from walkers import between, walking
+from testbed.walkers import between, walking
 
 import footfall
 from footfall import FootfallError

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from browser import chromium, visiting
 from playwright.sync_api import expect
-from walkers import as_tracks, walking
+from testbed.walkers import as_tracks, walking
 
 import footfall
 from footfall.io.tracks import read_positions, write_tracks

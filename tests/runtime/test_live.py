@@ -13,7 +13,7 @@ from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, Thread
 import cv2
 import numpy as np
 import pytest
-from streams import (
+from testbed.streams import (
     MEDIAMTX,
     PASSWORD,
     USER,

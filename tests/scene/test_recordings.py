@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 import pytest
 from av.video.reformatter import ColorRange, VideoReformatter
-from boxed import edited
 from PIL import Image
 from scipy.ndimage import center_of_mass
+from testbed.boxed import edited
 
 import footfall
 from footfall.geometry.camera import resizing

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from oracles.quadratic import exact_optimum, random_problem
 from scipy import sparse
+from testbed.oracles.quadratic import exact_optimum, random_problem
 
 from footfall.errors import SolverError
 from footfall.solver import Search, solve, solve_quadratic

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from oracles.flow import grid_as_graph, ortools_optimum
+from testbed.oracles.flow import grid_as_graph, ortools_optimum
 
 from footfall.errors import SolverError
 from footfall.solver import solve, solve_grid

@@ -9,13 +9,9 @@ from footfall.calibration.findings import Diagnosis, Finding, Measures
 from footfall.calibration.geometry import LEAST_BOXES, mend_geometry
 from footfall.calibration.observations import ViewObservations, agreement
 from footfall.calibration.walking_speed import POSSIBLE_PACES, pace
-from footfall.core.detections import Detections
-from footfall.core.progress import Progress
 from footfall.core.timeline import Timeline
 from footfall.core.view_boxes import ViewBoxes
-from footfall.detectors.filtering import without_still_figures
 from footfall.errors import FileError
-from footfall.fusion.fuse import fuse
 from footfall.scene import Scene
 from footfall.scene.coverage import points_within
 from footfall.scene.source import CameraSource
@@ -71,17 +67,13 @@ def diagnose(scene: Scene, views: list[ViewBoxes], reach: float) -> Diagnosis:
     return Diagnosis(findings, measures)
 
 
-def vetted_fusion(
-    scene: Scene, views: list[ViewBoxes], times: np.ndarray, progress: Progress
-) -> Detections:
-    """Fuse the boxes of a scene that can be right; refuse any other, and warn of each doubt."""
-    views = without_still_figures(scene, views)
+def require_sound(scene: Scene, views: list[ViewBoxes]) -> None:
+    """Refuse a scene that its boxes show to be wrong, and warn of each doubt."""
     diagnosis = diagnose(scene, views, reach=2.5)
     for fault in diagnosis.faults:
         raise FileError(scene.path, str(fault))
     for doubt in diagnosis.findings:
         logger.warning("%s: %s", scene.path, doubt)
-    return fuse(scene, views, times, progress)
 
 
 def _overflow(source: CameraSource, boxes: ViewBoxes) -> Finding | None:

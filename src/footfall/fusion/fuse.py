@@ -4,15 +4,16 @@ import numpy as np
 import shapely
 from scipy.special import expit
 
+from footfall.core.config.fusion import FusionConfig
 from footfall.core.detections import Appearance, Detections
 from footfall.core.progress import Progress, silent
+from footfall.core.scores import log_odds
 from footfall.core.view_boxes import ViewBoxes
 from footfall.fusion.association import People, associate
 from footfall.fusion.gaussian import BoxMeasurements, make_clues
 from footfall.fusion.measurement_model import Sightings, sight
 from footfall.fusion.sensor_model import SensorModel
 from footfall.geometry.grid import Grid
-from footfall.linking.chains import log_odds
 from footfall.scene import Scene
 from footfall.scene.coverage import depth_inside
 
@@ -24,7 +25,11 @@ _TEMPER = 0.6
 
 
 def fuse(
-    scene: Scene, boxes: list[ViewBoxes], times: np.ndarray, progress: Progress = silent
+    scene: Scene,
+    boxes: list[ViewBoxes],
+    times: np.ndarray,
+    config: FusionConfig = FusionConfig(),
+    progress: Progress = silent,
 ) -> Detections:
     """Find the people at each of `times`, from each camera's boxes."""
     habits = learn_habits(scene, boxes, times)

@@ -11,7 +11,7 @@ import numpy as np
 
 from footfall.core.detections import Detections
 from footfall.core.progress import Progress, silent
-from footfall.core.timeline import DEFAULT_RATE, Timeline, check_rate
+from footfall.core.timeline import DEFAULT_RATE, check_rate
 from footfall.core.tracks import Tracks
 from footfall.detectors import DEFAULT_DETECTOR
 from footfall.errors import FootfallError
@@ -20,12 +20,13 @@ from footfall.io.memory_map import memory_mapped
 from footfall.io.scene_file import read_scene_file
 from footfall.io.tracks import tracks_csv
 from footfall.jobs import require_extra, require_vision
+from footfall.jobs.fuse import fuse
 from footfall.jobs.train import train
 from footfall.linking import KSP, Linker, choose_linker
 from footfall.linking.windows import Recipe, link_in_windows
 from footfall.runtime.inference import InferenceRun, InferenceSpec, file_digest
 from footfall.runtime.journal import Journal, open_journal
-from footfall.scene import Scene, load_scene
+from footfall.scene import load_scene
 from footfall.viz.page import render_report
 
 logger = logging.getLogger(__name__)
@@ -75,7 +76,9 @@ def track(
         require_vision()
     with open_journal(output) as journal:
         if fused:
-            chunks: Iterable[Detections] = [_fused(loaded, timeline, rate, progress)]
+            chunks: Iterable[Detections] = [
+                fuse(loaded, frames=frames, rate=rate, progress=progress)
+            ]
         else:
             if model is None:
                 model = output / "model.safetensors"
@@ -105,17 +108,6 @@ def _check_cluster(workers: int | None, scheduler: str | None) -> None:
         raise FootfallError(f"give a scheduler or 1 to {_MOST_WORKERS} workers, and not both")
     if workers or scheduler:
         require_extra("cluster", "distributed", "cryptography")
-
-
-def _fused(scene: Scene, timeline: Timeline, rate: float, progress: Progress) -> Detections:
-    from footfall.calibration.diagnosis import vetted_fusion
-    from footfall.detectors.filtering import filter_boxes
-    from footfall.detectors.sampling import box_steps
-
-    views = [
-        filter_boxes(source, source.boxes) for source in scene.sources if source.boxes is not None
-    ]
-    return vetted_fusion(scene, views, box_steps(scene, timeline, rate), progress)
 
 
 def _train_once(

@@ -99,9 +99,11 @@ def _self_taught(
     device: str | None,
     progress: Progress,
 ) -> Pairs:
-    from footfall.calibration.diagnosis import vetted_fusion
+    from footfall.calibration.diagnosis import require_sound
+    from footfall.detectors.filtering import without_still_figures
     from footfall.detectors.sampling import box_steps, sample_boxes
     from footfall.flownet.training.pseudo_labels import TEACHING, pseudo_labels
+    from footfall.fusion.fuse import fuse
 
     if any(source.boxes is None for source in scene.sources):
         require_vision("transformers")
@@ -109,6 +111,8 @@ def _self_taught(
     times, views = sample_boxes(
         scene, times, TEACHING, detector=detector, device=device, progress=progress
     )
-    detections = vetted_fusion(scene, views, times, progress)
+    views = without_still_figures(scene, views)
+    require_sound(scene, views)
+    detections = fuse(scene, views, times, progress=progress)
     with file_errors(scene.path, FootfallError):
         return pseudo_labels(detections)

@@ -1,0 +1,1 @@
+"""Simulators and independent oracles, for the benchmarks and the tests alike."""
