@@ -24,7 +24,7 @@ from footfall.geometry.parameters import build_camera
 from footfall.io.tracks import write_tracks
 from footfall.scene import load_scene
 from footfall.video.writer import write_video
-from footfall.viz import reel
+from footfall.viz import embedded_video as reel
 from footfall.viz.figures import figures
 from footfall.viz.palette import colour_of
 from footfall.viz.site import View
