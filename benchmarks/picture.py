@@ -21,7 +21,7 @@ with sync_playwright() as playwright:
     page.goto((options.demo / "report.html").absolute().as_uri())
     page.wait_for_function("window.footfall")
     page.evaluate(BUSIEST)
-    page.wait_for_function("footfall.reel.shown === footfall.player.time")
+    page.wait_for_function("footfall.footage.shown === footfall.player.time")
     stage = page.locator("#stage").bounding_box()
     clip = {"x": 0, "y": 0, "width": 1180, "height": stage["y"] + stage["height"] + 14}
     page.screenshot(path=options.picture, clip=clip, quality=85)

@@ -16,23 +16,17 @@ from footfall.core.boxes import feet
 from footfall.core.timeline import MOST_STEPS
 from footfall.core.tracks import Tracks
 from footfall.errors import FileError, FootfallError
-from footfall.scene import Scene, load_scene
+from footfall.io.headings import BOX_FORMS
+from footfall.io.tracks import own_columns, with_carried
+from footfall.scene import load_scene
 from footfall.scene.source import CameraSource
-from footfall.viz.figures import figures
+from footfall.viz.person_boxes import person_boxes
 
 if TYPE_CHECKING:
     import pandas as pd  # type: ignore[import-untyped]
     import pedpy  # type: ignore[import-untyped]
     import supervision as sv
 
-__all__ = [
-    "from_supervision",
-    "read_tracks",
-    "to_pandas",
-    "to_pedpy",
-    "to_polars",
-    "to_supervision",
-]
 _MOST_FPS = 1000
 
 
@@ -48,9 +42,8 @@ def to_polars(tracks: Tracks, *, start: datetime | None = None) -> pl.DataFrame:
 
     Given the wall-clock time at time 0, a `clock` column follows, in UTC if `start` has a zone.
     """
-    table = pl.DataFrame(
-        [pl.Series(n, v.tolist() if v.dtype == object else v) for n, v in _columns(tracks).items()]
-    )
+    box = {} if tracks.box is None else dict(zip(BOX_FORMS[0], tracks.box.T, strict=True))
+    table = with_carried(own_columns(tracks) | box, tracks.columns)
     if start is None:
         return table
     elapsed = (pl.col("time") * 1000).round().cast(pl.Int64) * timedelta(milliseconds=1)
@@ -59,31 +52,27 @@ def to_polars(tracks: Tracks, *, start: datetime | None = None) -> pl.DataFrame:
 
 def to_pandas(tracks: Tracks) -> pd.DataFrame:
     """Return the columns of `to_polars`."""
+    return _as_pandas(to_polars(tracks))
+
+
+def _as_pandas(table: pl.DataFrame) -> pd.DataFrame:
+    """Go through NumPy, as polars' own conversion needs pyarrow."""
     import pandas as pd
 
-    return pd.DataFrame({n: v if v.ndim == 1 else list(v) for n, v in _columns(tracks).items()})
-
-
-def _columns(tracks: Tracks) -> dict[str, np.ndarray]:
-    own = {"frame": tracks.frame, "time": tracks.time, "id": tracks.id}
-    own |= dict(zip(("x", "y", "vx", "vy"), (*tracks.xy.T, *tracks.velocity.T), strict=True))
-    own |= {"score": tracks.score, "observed": tracks.observed}
-    if tracks.box is not None:
-        own |= dict(zip(("left", "top", "width", "height"), tracks.box.T, strict=True))
-    return own | {f"input_{n}" if n in own else n: v for n, v in tracks.columns.items()}
+    arrays = {column.name: column.to_numpy() for column in table}
+    return pd.DataFrame({name: v if v.ndim == 1 else list(v) for name, v in arrays.items()})
 
 
 def to_pedpy(tracks: Tracks, *, fps: float | None = None) -> pedpy.TrajectoryData:
     """Resample to `fps`, by default the tracks' own mean rate. Frame n is at n / fps seconds."""
-    import pandas as pd
     import pedpy
 
     table, fps = evenly_spaced(tracks, fps)
-    return pedpy.TrajectoryData(pd.DataFrame({c.name: c.to_numpy() for c in table}), fps)
+    return pedpy.TrajectoryData(_as_pandas(table), fps)
 
 
 def evenly_spaced(tracks: Tracks, fps: float | None) -> tuple[pl.DataFrame, float]:
-    """Return id, frame, x and y at an even rate, and that rate. Nobody is placed while unseen."""
+    """Return id, frame, x and y at an even rate, and that rate. Nobody is placed in a gap."""
     if len(tracks) and tracks.box is not None and np.allclose(tracks.xy, feet(tracks.box)):
         raise FootfallError("PedPy takes positions on the floor, and these tracks are in pixels")
     trajectories = Trajectories.of(tracks)
@@ -92,30 +81,23 @@ def evenly_spaced(tracks: Tracks, fps: float | None) -> tuple[pl.DataFrame, floa
         raise FootfallError(f"the rate must be above 0 and at most {_MOST_FPS}, not {fps:g}")
     first, last = (tracks.time.min(), tracks.time.max()) if len(tracks) else (0, 0)
     if (last - first) * fps > MOST_STEPS:
-        raise FootfallError(
-            f"{last - first:.0f} s at {fps:g} a second is over {MOST_STEPS:,} frames"
-        )
+        raise FootfallError(f"{last - first:.0f} s at {fps:g} fps is over {MOST_STEPS:,} frames")
     frames = np.arange(math.floor(first * fps), math.ceil(last * fps) + 1)
     samples = trajectories.at(frames / fps)
     x, y = samples.of(trajectories.rows.xy).T
-    columns = {
-        "id": trajectories.rows.id[samples.row],
-        "frame": frames[samples.moment],
-        "x": x,
-        "y": y,
-    }
-    return pl.DataFrame(columns), fps
+    who, frame = trajectories.rows.id[samples.row], frames[samples.moment]
+    return pl.DataFrame({"id": who, "frame": frame, "x": x, "y": y}), fps
 
 
 def _plain_rate(trajectories: Trajectories) -> float:
     """Return the mean rate in as few digits as rounded times allow: 7, and not 7.001."""
     rate, seconds = 1 / trajectories.step, (~trajectories.breaks).sum() * trajectories.step
-    doubt = rate * ROUNDING * trajectories.breaks.sum() / max(seconds, 1)
+    tolerance = rate * ROUNDING * trajectories.breaks.sum() / max(seconds, 1)
     roundings = [float(f"{rate:.{digits}g}") for digits in range(1, 5)]
-    return next((plain for plain in roundings if abs(plain - rate) <= doubt), roundings[-1])
+    return next((plain for plain in roundings if abs(plain - rate) <= tolerance), roundings[-1])
 
 
-def seen_by(source: CameraSource, trajectories: Trajectories) -> Tracks:
+def project_tracks(source: CameraSource, trajectories: Trajectories) -> Tracks:
     """Return the tracks at each of a camera's pictures, with boxes in them.
 
     Pictures count from 1. A camera with no footage keeps the frames of its `boxes`.
@@ -126,16 +108,18 @@ def seen_by(source: CameraSource, trajectories: Trajectories) -> Tracks:
     box = np.vstack([_boxes(source, part) for part in np.array_split(xy, len(xy) // 16384 + 1)])
     rows, time = trajectories.rows[samples.row], source.times[samples.moment]
     frame = samples.moment + 1 if source.footage else source.numbers[samples.moment]
-    seen = Tracks(frame, rows.id, xy, time, rows.velocity, rows.score, rows.observed, box=box)
+    boxed = Tracks(frame, rows.id, xy, time, rows.velocity, rows.score, rows.observed, box=box)
     kept = np.flatnonzero((box[:, 2] >= 1) & (box[:, 3] >= 1))
-    return seen[kept[np.argsort(frame[kept], kind="stable")]]
+    return boxed[kept[np.argsort(frame[kept], kind="stable")]]
 
 
 def _boxes(source: CameraSource, floor: np.ndarray) -> np.ndarray:
     """Return boxes cut to the picture, and empty for people who are not in it."""
-    seen, box = source.sees(floor), np.zeros((len(floor), 4))
-    edges = (figures(source.camera, floor[seen])[:, 2:] + 0.5).clip(0, source.camera.size * 2)
-    box[seen] = np.hstack([edges[:, :2], edges[:, 2:] - edges[:, :2]])
+    in_view, box = source.sees(floor), np.zeros((len(floor), 4))
+    edges = (person_boxes(source.camera, floor[in_view])[:, 2:] + 0.5).clip(
+        0, source.camera.size * 2
+    )
+    box[in_view] = np.hstack([edges[:, :2], edges[:, 2:] - edges[:, :2]])
     return box
 
 
@@ -151,7 +135,10 @@ def to_supervision(
     if scene is not None:
         loaded = load_scene(scene)
         check_fit(tracks, loaded)
-        tracks = seen_by(_source_named(loaded, camera), Trajectories.of(tracks))
+        sources = {source.name: source for source in loaded.sources}
+        if camera not in sources:
+            raise FileError(loaded.path, f"has no camera {camera!r}; it has {', '.join(sources)}")
+        tracks = project_tracks(sources[camera], Trajectories.of(tracks))
     if tracks.box is None:
         raise FootfallError("these tracks have no boxes; give the scene and a camera's name")
     xyxy = np.cumsum(tracks.box.reshape(-1, 2, 2), 1).reshape(-1, 4)
@@ -174,13 +161,6 @@ def to_supervision(
         for first, last in zip(*runs(changes(tracks.frame)), strict=True)
     }
     return defaultdict(lambda: detections(slice(0)), frames)
-
-
-def _source_named(scene: Scene, name: str | None) -> CameraSource:
-    sources = {source.name: source for source in scene.sources}
-    if name not in sources:
-        raise FileError(scene.path, f"has no camera {name!r}; it has {', '.join(sources)}")
-    return sources[name]
 
 
 def from_supervision(

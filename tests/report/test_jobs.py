@@ -21,13 +21,13 @@ from footfall.convert import read_tracks
 from footfall.core.progress import silent
 from footfall.core.timeline import Timeline
 from footfall.geometry.parameters import build_camera
-from footfall.io.tracks import write_tracks
+from footfall.io.tracks import read_positions, write_tracks
 from footfall.scene import load_scene
 from footfall.video.writer import write_video
-from footfall.viz import embedded_video as reel
-from footfall.viz.figures import figures
+from footfall.viz import embedded_video
 from footfall.viz.palette import colour_of
-from footfall.viz.site import View
+from footfall.viz.person_boxes import person_boxes
+from footfall.viz.site import SiteView
 
 
 def run(*arguments):
@@ -104,7 +104,7 @@ def test_render_shows_each_person_in_the_cameras_and_on_the_floor(planned, tmp_p
     # The three cameras are one above the other, at one and a half times their size.
     cameras, floor = np.split(pictures[-1], [384], axis=1)
     for source, tile in zip(load_scene(planned).sources, np.split(cameras, 3), strict=True):
-        left, top, right, bottom = 1.5 * figures(source.camera, np.array(path[-1]))[2:]
+        left, top, right, bottom = 1.5 * person_boxes(source.camera, np.array(path[-1]))[2:]
         found = patches_of(tile, 1)
         assert (np.abs(found - ((left + right) / 2, top - 10)).max(1) < 10).sum() > 40
         assert (np.abs(found - (right, (top + bottom) / 2)).max(1) < 4).any()
@@ -230,15 +230,17 @@ def test_the_commands_give_one_line(site, scene):
 
 
 def test_long_footage_is_thinned_to_fit_the_page(monkeypatch):
-    monkeypatch.setattr(reel, "_MOST_PICTURES", 100)
-    monkeypatch.setattr(reel, "_MOST_BYTES", 200_000)
+    monkeypatch.setattr(embedded_video, "_MOST_PICTURES", 100)
+    monkeypatch.setattr(embedded_video, "_MOST_BYTES", 200_000)
     rng, frames = np.random.default_rng(0), np.arange(6000.0)
 
     def noise(times, size):
         return (rng.integers(0, 256, (*size[::-1], 3), np.uint8) for _ in times)
 
-    views = [View("noisy", (128, 96), None, noise)]
-    video = base64.b64decode(reel.make_reel(views, Timeline(frames / 10, frames), silent)["video"])
+    views = [SiteView("noisy", (128, 96), None, noise)]
+    video = base64.b64decode(
+        embedded_video.embed_video(views, Timeline(frames / 10, frames), silent)["video"]
+    )
     times, _ = decoded(io.BytesIO(video))
     assert len(video) < 1.1 * 200_000
     assert len(times) < 115 and times[-1] == pytest.approx(599.9)
@@ -247,7 +249,9 @@ def test_long_footage_is_thinned_to_fit_the_page(monkeypatch):
 def test_a_camera_with_no_heights_still_gets_boxes():
     above = build_camera({"H": [[50, 0, 100], [0, 50, 200], [0, 0, 1]]}, (640, 480))
     assert above.position is None
-    assert figures(above, np.array([2.0, 1.0])) == pytest.approx([200, 250, 185, 162.5, 215, 250])
+    assert person_boxes(above, np.array([2.0, 1.0])) == pytest.approx(
+        [200, 250, 186.25, 162.5, 213.75, 250]
+    )
 
 
 def test_these_commands_need_only_the_light_install():
@@ -256,3 +260,16 @@ def test_these_commands_need_only_the_light_install():
         "footfall.count; print({'torch', 'pandas', 'pedpy', 'supervision'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_counting_and_scoring_in_memory_give_what_the_files_give(scene):
+    path, truth = scene.with_name("tracks.csv"), scene.with_name("truth.csv")
+    tracks, loaded = read_tracks(path), load_scene(scene)
+    counts = footfall.count(tracks, scene=loaded)
+    assert counts.totals["visits"].sum() > 0
+    assert counts.intervals.equals(footfall.count(path, scene=scene).intervals)
+    half = tracks[tracks.id % 2 == 0]
+    write_tracks(path, half)
+    scores = footfall.evaluate(half, read_positions(truth)[0], scene=loaded)
+    assert 0 < scores.mota < 100
+    assert scores == footfall.evaluate(path, truth, scene=scene)

@@ -13,12 +13,12 @@ from playwright.sync_api import expect
 from testbed.walkers import as_tracks, walking
 
 import footfall
+from footfall.analysis.scoring import compare
 from footfall.io.tracks import read_positions, write_tracks
-from footfall.jobs.evaluate import compare
 from footfall.scene import load_scene
-from footfall.viz.figures import figures
 from footfall.viz.page import render_page
 from footfall.viz.palette import colour_of
+from footfall.viz.person_boxes import person_boxes
 from footfall.viz.site import Site
 
 LAPTOP, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 720}
@@ -140,12 +140,12 @@ def test_the_page_puts_boxes_where_the_cameras_do(scene, opened):
             seen = floor[source.sees(floor)]
             script = f"xys => xys.map(xy => footfall.cameras[{number}].lookUp(...xy, 6))"
             found = page.evaluate(script, seen.tolist())
-            np.testing.assert_allclose(found, figures(source.camera, seen), atol=0.3)
+            np.testing.assert_allclose(found, person_boxes(source.camera, seen), atol=0.3)
 
 
 def test_footage_is_left_out_unless_asked_for(scene, opened, tmp_path):
     with opened(scene) as page:
-        assert page.evaluate("footfall.data.reel") is None
+        assert page.evaluate("footfall.data.footage") is None
         assert np.median(picture_of(page, ".camera canvas")) == 0
     text = (tmp_path / "report.html").read_text()
     assert not any(leak in text for leak in (str(tmp_path), "camera1.mp4", "calibration/"))
@@ -158,10 +158,10 @@ def test_footage_keeps_in_step(scene, opened):
     with opened(scene, footage=True) as page:
 
         def frame_in_the_picture():
-            page.wait_for_function("footfall.reel.shown === footfall.player.time")
-            address = page.evaluate("footfall.reel.picture.toDataURL()").partition(",")[2]
+            page.wait_for_function("footfall.footage.shown === footfall.player.time")
+            address = page.evaluate("footfall.footage.picture.toDataURL()").partition(",")[2]
             whole = cv2.imdecode(np.frombuffer(base64.b64decode(address), np.uint8), 1)[..., ::-1]
-            left, top, width, height = page.evaluate("footfall.reel.tiles[1]")
+            left, top, width, height = page.evaluate("footfall.footage.tiles[1]")
             errors = (pictures - whole[top : top + height, left : left + width].astype(int)) ** 2
             assert errors.mean((1, 2, 3)).min() < 50
             return 120 + errors.mean((1, 2, 3)).argmin()
@@ -171,7 +171,7 @@ def test_footage_keeps_in_step(scene, opened):
             assert frame_in_the_picture() == frame
         assert np.median(picture_of(page, ".camera canvas")) > 100
         page.keyboard.press("Space")
-        page.wait_for_function("footfall.reel.shown > 17.2")
+        page.wait_for_function("footfall.footage.shown > 17.2")
         page.keyboard.press("Space")
         drawn(page)
         assert frame_in_the_picture() == int(page.locator("#frame").text_content())

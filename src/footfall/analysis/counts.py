@@ -102,18 +102,18 @@ def count_people(
     """Count from the first to the last time of `period`. `start` is the wall clock at time 0."""
     edges = _edges(period[0], period[1] + trajectories.step, interval, since_midnight(start) or 0)
     journeys = find_journeys(trajectories, area)
-    return Counts(
-        [(line, find_crossings(journeys, line.points)) for line in lines],
-        [(zone, find_visits(journeys, zone.polygon)) for zone in zones],
-        edges,
-        trajectories.step,
-    )
+    crossings = [(line, find_crossings(journeys, line.points)) for line in lines]
+    visits = [(zone, find_visits(journeys, zone.polygon)) for zone in zones]
+    return Counts(crossings, visits, edges, trajectories.step)
 
 
 def occupancy(
     start: np.ndarray, end: np.ndarray, edges: np.ndarray, step: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the mean and the highest number of stays in progress between each pair of edges."""
+    """Return the mean and the highest number of stays in progress between each pair of edges.
+
+    The mean is the person-seconds in the interval over its length.
+    """
     start, end = np.sort(start), np.sort(end)
 
     def elapsed(times: np.ndarray) -> np.ndarray:
@@ -130,6 +130,7 @@ def occupancy(
 
 
 def since_midnight(start: datetime | None) -> float | None:
+    """Return the time of day of `start`, in seconds."""
     if start is None:
         return None
     return (start - start.replace(hour=0, minute=0, second=0, microsecond=0)).total_seconds()

@@ -45,7 +45,10 @@ class Visits(NamedTuple):
 
 
 def find_journeys(trajectories: Trajectories, area: shapely.Geometry) -> Journeys:
-    """Carry people who come or go at the edge of `area` over it, so that a line there counts."""
+    """Cut trajectories where a person is absent for long, and extend them over the area's edge.
+
+    Someone who comes or goes at the edge gets one more row outside, so that a line there counts.
+    """
     rows, step, (first, last) = trajectories.rows, trajectories.step, trajectories.stretches
     interior = area.buffer(-CLEAR)
 
@@ -60,8 +63,8 @@ def find_journeys(trajectories: Trajectories, area: shapely.Geometry) -> Journey
         return shapely.intersects_xy(area, *here) & ~well_inside
 
     came, went = at_the_edge(first, -_STEPS_ON), at_the_edge(last, _STEPS_ON)
-    unseen = rows.time[first] - np.roll(rows.time[last], 1)
-    begins = changes(rows.id[first]) | (unseen > np.where(came | np.roll(went, 1), _AWAY, _LOST))
+    absent = rows.time[first] - np.roll(rows.time[last], 1)
+    begins = changes(rows.id[first]) | (absent > np.where(came | np.roll(went, 1), _AWAY, _LOST))
     entries, exits = first[begins & came], last[np.roll(begins, -1) & went]
 
     copies = np.ones(len(rows), int)
@@ -80,7 +83,11 @@ def find_journeys(trajectories: Trajectories, area: shapely.Geometry) -> Journey
 
 
 def find_crossings(journeys: Journeys, points: Sequence[Point]) -> Crossings:
-    """Count a crossing between two firm stays on opposite sides. Inward is from left to right."""
+    """Return the crossings of a line, with their times in seconds.
+
+    One is counted between two stays on opposite sides that each last HOLD and get CLEAR of the
+    line. Inward is from its left to its right.
+    """
     turn, when = _raw_crossings(journeys, np.array(points))
     opens = journeys.opens | (turn != 0)
     first, last = runs(opens)
@@ -98,7 +105,11 @@ def find_crossings(journeys: Journeys, points: Sequence[Point]) -> Crossings:
 
 
 def find_visits(journeys: Journeys, corners: Sequence[Point]) -> Visits:
-    """A visit is a run of stays inside that no firm stay outside comes between."""
+    """Return the visits to a zone, with their times in seconds.
+
+    A stay counts if it lasts HOLD. A visit is a run of stays inside, and ends at a stay outside
+    that gets CLEAR of the zone.
+    """
     zone = shapely.Polygon(corners)
     inside = _within(zone, journeys.xy) & ~journeys.added
     first, last = runs(journeys.opens | changes(inside))

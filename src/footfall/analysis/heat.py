@@ -25,10 +25,9 @@ class Heat(NamedTuple):
 
 
 def heat_map(trajectories: Trajectories, bounds: np.ndarray) -> Heat:
+    """Return the seconds spent per unit of area within `bounds`, blurred, as a picture."""
     cell, shape, inside = _cells(trajectories.rows.xy, bounds, _CELLS)
-    seconds = (
-        np.bincount(cell[inside], None, shape[0] * shape[1]).reshape(shape) * trajectories.step
-    )
+    seconds = np.bincount(cell[inside], None, np.prod(shape)).reshape(shape) * trajectories.step
     cell_area = np.ptp(bounds, axis=0).prod() / seconds.size
     density = cv2.GaussianBlur(seconds / cell_area, (0, 0), _BLUR)
     # One person who stands still for an hour should not wash out everything else.
@@ -62,9 +61,7 @@ def main_flows(trajectories: Trajectories, bounds: np.ndarray) -> np.ndarray:
     return np.column_stack([centres, arrow.real, arrow.imag])
 
 
-def _cells(
-    xy: np.ndarray, bounds: np.ndarray, most: int
-) -> tuple[np.ndarray, tuple[int, int], np.ndarray]:
+def _cells(xy: np.ndarray, bounds: np.ndarray, most: int) -> tuple[np.ndarray, tuple, np.ndarray]:
     """Return each position's flat cell, the grid's shape, and which positions are on it."""
     sides = np.ptp(bounds, axis=0)
     columns, rows = np.maximum(np.rint(sides / sides.max() * most), 1).astype(int)

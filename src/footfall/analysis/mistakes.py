@@ -8,14 +8,11 @@ import numpy as np
 from footfall.analysis.trajectories import changes, runs
 from footfall.core.timeline import Timeline
 from footfall.core.tracks import Positions, Tracks
-from footfall.metrics import Scores
 from footfall.metrics.clear import count_clear
 from footfall.metrics.comparison import Comparison
-from footfall.metrics.scores import summarise
 
 
-class Verdict(NamedTuple):
-    scores: Scores
+class Assessment(NamedTuple):
     truth: Positions
     """The rows that were scored, in order of frame."""
     time: np.ndarray
@@ -23,13 +20,13 @@ class Verdict(NamedTuple):
     """In order of time. A run of frames with the same fault is one."""
 
 
-def judge(tracks: Tracks, compared: Comparison, timeline: Timeline) -> Verdict:
-    frames, true = compared.frames, compared.true
+def assess(tracks: Tracks, compared: Comparison, timeline: Timeline) -> Assessment:
+    """List the misses, false tracks and identity switches of the CLEAR matching."""
+    (frames,), true = compared.frames, compared.true
     partner, matched = np.full(len(true), -1), np.zeros(len(tracks), bool)
-    for theirs, ours in count_clear(frames, trackeval=compared.of_boxes).pairs:
-        partner[theirs], matched[ours] = ours, True
-    true_rows = np.concatenate([frame.true_rows for frame in frames])
-    found_rows = np.concatenate([frame.rows for frame in frames])
+    ((theirs, ours),) = count_clear([frames], trackeval=compared.of_boxes).pairs
+    partner[theirs], matched[ours] = ours, True
+    true_rows, found_rows = frames.true.row, frames.found.row
 
     def entry(kind: str, side: Positions, row: int, length: int, text: str) -> dict[str, Any]:
         place = dict(zip("xy", side.xy[row].tolist(), strict=True))
@@ -43,27 +40,26 @@ def judge(tracks: Tracks, compared: Comparison, timeline: Timeline) -> Verdict:
 
     mistakes = [
         entry("miss", true, row, length, f"True person {true.id[row]} has no track")
-        for row, length in _spells(true, true_rows[partner[true_rows] < 0], compared.numbers)
+        for row, length in _runs_of(true, true_rows[partner[true_rows] < 0], compared.numbers)
     ]
     mistakes += [
         entry("false", tracks, row, length, f"Person {tracks.id[row]} matches nobody")
-        for row, length in _spells(tracks, found_rows[~matched[found_rows]], compared.numbers)
+        for row, length in _runs_of(tracks, found_rows[~matched[found_rows]], compared.numbers)
     ]
     followed = _by_person(true, true_rows[partner[true_rows] >= 0])
     who, whom = true.id[followed], tracks.id[partner[followed]]
     for n in np.flatnonzero(changes(whom) & ~changes(who)):
         text = f"True person {who[n]} goes from person {whom[n - 1]} to person {whom[n]}"
         mistakes.append(entry("swap", tracks, partner[followed[n]], 0, text))
-    scores = summarise(frames, compared.radius, trackeval=compared.of_boxes)
     time = np.interp(true.frame[true_rows], timeline.frame, timeline.time)
-    return Verdict(scores, true[true_rows], time, sorted(mistakes, key=itemgetter("time")))
+    return Assessment(true[true_rows], time, sorted(mistakes, key=itemgetter("time")))
 
 
 def _by_person(side: Positions, rows: np.ndarray) -> np.ndarray:
     return rows[np.lexsort((side.frame[rows], side.id[rows]))]
 
 
-def _spells(side: Positions, rows: np.ndarray, scored: np.ndarray) -> list[tuple[int, int]]:
+def _runs_of(side: Positions, rows: np.ndarray, scored: np.ndarray) -> list[tuple[int, int]]:
     """Return the first row and the length of each run of one person in consecutive frames."""
     rows = _by_person(side, rows)
     lag = np.searchsorted(scored, side.frame[rows]) - np.arange(len(rows))

@@ -5,33 +5,49 @@ from glob import glob
 from pathlib import Path
 
 import numpy as np
+import shapely
 
 from footfall.analysis.trajectories import ROUNDING
 from footfall.core.timeline import Timeline, every_step
 from footfall.core.tracks import Tracks
 from footfall.errors import FileError, FootfallError, file_errors
 from footfall.io.results import Results, read_results
-from footfall.io.scene_file import read_scene_file
+from footfall.io.scene_file import SceneFile, read_scene_file
 from footfall.io.sequence import read_sequence_info
-from footfall.scene import Scene, load_scene
+from footfall.scene import Scene, load_area, load_scene
 
 Location = Path | str
 
 
-def tracks_file(tracks: Location) -> Path:
-    """The folder that `track` wrote stands for its tracks.csv."""
+def tracks_file(tracks: Location | Tracks) -> Path:
+    """Return the file of tracks, for which track's folder stands; or a name for those in memory."""
+    if isinstance(tracks, Tracks):
+        return Path("the tracks")
     return Path(tracks) / "tracks.csv" if Path(tracks).is_dir() else Path(tracks)
 
 
-def scene_inputs(scene: Location) -> list[Path]:
+def scene_file(scene: Location | Scene) -> tuple[Path, SceneFile]:
+    """Return a scene's path and what its file says, without opening its footage."""
+    if isinstance(scene, Scene):
+        return scene.path, scene.file
+    return Path(scene), read_scene_file(Path(scene))
+
+
+def scene_area(scene: Location | Scene) -> shapely.Geometry:
+    """Return a scene's area, opening its footage only if its file states none."""
+    return scene.area if isinstance(scene, Scene) else load_area(scene)
+
+
+def scene_inputs(scene: Location | Scene) -> list[Path]:
     """Return the files that a scene names, without opening them."""
-    file, folder = read_scene_file(Path(scene)), Path(scene).parent
+    path, file = scene_file(scene)
+    folder = path.parent
     names = [file.labels, file.plan and file.plan.image]
     for camera in file.camera:
         names += [camera.boxes, *camera.calibration]
         for source in camera.source:
             names += [source, *glob(source, root_dir=folder), *glob(f"{source}/*", root_dir=folder)]  # noqa: PTH207
-    return [Path(scene), *(folder / name for name in names if isinstance(name, str))]
+    return [path, *(folder / name for name in names if isinstance(name, str))]
 
 
 def find_results(
@@ -58,7 +74,7 @@ def find_results(
 
 
 def _scene_times(scene: Location | Scene, frames: np.ndarray, path: Path) -> np.ndarray:
-    file = scene.file if isinstance(scene, Scene) else read_scene_file(Path(scene))
+    _, file = scene_file(scene)
     if fps := file.camera[0].fps or file.fps:
         return frames / fps + file.camera[0].offset
     line = numbered((scene if isinstance(scene, Scene) else load_scene(scene)).timeline)
@@ -68,16 +84,19 @@ def _scene_times(scene: Location | Scene, frames: np.ndarray, path: Path) -> np.
 
 
 def numbered(timeline: Timeline) -> Timeline:
+    """Return the moments that have a frame number."""
     return timeline[~np.isnan(timeline.frame)]
 
 
 def fits(tracks: Tracks, scene: Scene) -> bool:
+    """Say whether the scene has every frame of the tracks, at the same time."""
     line = numbered(scene.timeline)
     expected = np.interp(tracks.frame, line.frame, line.time, np.inf, np.inf)
     return bool((np.abs(tracks.time - expected) <= ROUNDING).all())
 
 
 def check_fit(tracks: Tracks, scene: Scene) -> None:
+    """Refuse tracks whose frames and times are not those of the scene's footage."""
     if not fits(tracks, scene):
         raise FileError(
             scene.path, "its footage does not have the frames and times of these tracks; "
@@ -100,10 +119,10 @@ def own_timeline(path: Path, tracks: Tracks, frames: np.ndarray, fps: float | No
 def during(
     path: Path, timeline: Timeline, tracks: Tracks, frames: slice | None
 ) -> tuple[Timeline, Tracks]:
+    """Return the part of the timeline and of the tracks that is within `frames`."""
     if frames is None or frames == slice(None):
         return timeline, tracks
     with file_errors(path, FootfallError):
         timeline = timeline.between(frames)
-    return timeline, tracks[
-        (tracks.frame >= timeline.frame[0]) & (tracks.frame <= timeline.frame[-1])
-    ]
+    within = (tracks.frame >= timeline.frame[0]) & (tracks.frame <= timeline.frame[-1])
+    return timeline, tracks[within]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from footfall.core.ranges import ragged_ranges
 from footfall.core.tracks import Tracks
 
 ROUNDING = 0.001
@@ -14,7 +15,7 @@ _LONGEST_STEP = 1.6
 """In usual steps. A missing row makes 2, and an uneven camera less."""
 
 
-class Samples(NamedTuple):
+class Interpolation(NamedTuple):
     """Each says that at `moment` someone is `share` of the way from `row` to the next row."""
 
     moment: np.ndarray
@@ -22,7 +23,7 @@ class Samples(NamedTuple):
     share: np.ndarray
 
     def of(self, column: np.ndarray) -> np.ndarray:
-        """Interpolate a column of the walks' rows."""
+        """Interpolate a column of the trajectories' rows."""
         share = self.share.reshape(-1, *[1] * (column.ndim - 1))
         return column[self.row] * (1 - share) + column[self.row + (self.share > 0)] * share
 
@@ -38,6 +39,7 @@ class Trajectories:
 
     @classmethod
     def of(cls, tracks: Tracks) -> Trajectories:
+        """Sort by person, and break wherever a row is over 1.6 usual steps after the last."""
         rows = tracks[np.lexsort((tracks.time, tracks.id))]
         same, gaps = np.diff(rows.id) == 0, np.diff(rows.time)
         usual = np.quantile(gaps[same], 0.75, method="lower") if same.any() else 0.0
@@ -47,24 +49,25 @@ class Trajectories:
 
     @cached_property
     def stretches(self) -> tuple[np.ndarray, np.ndarray]:
+        """The first and the last row of each unbroken stretch."""
         return runs(self.breaks)
 
     @cached_property
     def people(self) -> tuple[np.ndarray, np.ndarray]:
+        """The first and the last row of each person."""
         return runs(changes(self.rows.id))
 
-    def at(self, times: np.ndarray) -> Samples:
-        """Find everyone at each of the increasing times. Samples come stretch by stretch."""
+    def at(self, times: np.ndarray) -> Interpolation:
+        """Locate everyone at each of the increasing `times`, stretch by stretch."""
         time, (_, last) = self.rows.time, self.stretches
         opens = np.searchsorted(times, time - ROUNDING)
         closes = np.roll(opens, -1)
         closes[last] = np.searchsorted(times, time[last] + ROUNDING)
-        counts, lengths = closes - opens, np.diff(time, append=np.inf)
+        lengths = np.diff(time, append=np.inf)
         lengths[last] = np.inf
-        row = np.repeat(np.arange(len(time)), counts)
-        moment = np.arange(len(row)) + np.repeat(closes - np.cumsum(counts), counts)
+        row, moment = ragged_ranges(opens, closes)
         late = times[moment] - time[row]
-        return Samples(moment, row, np.where(late > ROUNDING, late, 0) / lengths[row])
+        return Interpolation(moment, row, np.where(late > ROUNDING, late, 0) / lengths[row])
 
 
 def _least_gap(times: np.ndarray) -> float:

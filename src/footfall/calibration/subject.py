@@ -12,14 +12,13 @@ import tomlkit
 from footfall.calibration.from_points import Fit
 from footfall.errors import FileError, FootfallError
 from footfall.geometry.camera import Size
+from footfall.geometry.floor_lines import in_picture, metre_grid
 from footfall.io.calibration import read_calibration
 from footfall.io.files import atomic_write, check_output, file_name, read_text
 from footfall.io.scene_file import CameraTable, read_scene_file
 from footfall.video.footage import Footage, open_footage
-from footfall.viz.floor_lines import draw_lines, draw_text, in_picture, metre_grid
 
 _MAKER = "footfall calibrate"
-_GRID, _POINT = (255, 225, 60), (255, 70, 70)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +30,7 @@ class Subject:
 
     @classmethod
     def open(cls, scene: Path, name: str | None) -> Subject:
-        """With no `name`, take the first camera that has no calibration, or the only one."""
+        """Open a scene's camera: by default the first with no calibration, or the only one."""
         tables = read_scene_file(scene).camera
         wanted = [t for t in tables if (not t.calibration if name is None else t.name == name)]
         if not wanted and (name is not None or len(tables) > 1):
@@ -64,29 +63,26 @@ class Subject:
         return []
 
     def grid(self, fit: Fit, floor: np.ndarray) -> list[np.ndarray]:
+        """Return the pixels along the lines of a metre grid around the `floor` points."""
         reach = min(np.ptp(floor, axis=0).max() / 3 + 2, 20)
         return in_picture(fit.camera, metre_grid((*floor.min(0) - reach, *floor.max(0) + reach)))
 
-    def save(self, fit: Fit, pixels: np.ndarray, floor: np.ndarray) -> Path:
-        """Write a new calibration file and its picture, and point the scene at it."""
+    def save(self, fit: Fit, pixels: np.ndarray, floor: np.ndarray, proof: np.ndarray) -> Path:
+        """Write a new calibration file and the RGB `proof` beside it, and point the scene at it."""
         stem = self.scene.parent / "calibration" / file_name(self.table.name)
         # An earlier calibration may have taken hours, so no file is replaced.
-        names = (f"{stem}{f'-{number}' * (number > 1)}" for number in count(1))
-        path, proof = next(
-            pair
-            for pair in ((Path(f"{name}.json"), Path(f"{name}.jpg")) for name in names)
-            if not any(file.exists() for file in pair)
-        )
+        paths = (Path(f"{stem}{f'-{number}' * (number > 1)}.json") for number in count(1))
+        path = next(p for p in paths if not p.exists() and not p.with_suffix(".jpg").exists())
         content = {"made_by": _MAKER, **fit.parts, "points": np.hstack([pixels, floor]).tolist()}
         lines = ",\n".join(f'  "{key}": {json.dumps(value)}' for key, value in content.items())
         text = self._scene_using(path.relative_to(self.scene.parent).as_posix())
         with (
             atomic_write(self.scene.resolve()) as scene,
             atomic_write(path) as calibration,
-            atomic_write(proof) as picture,
+            atomic_write(path.with_suffix(".jpg")) as picture,
         ):
             calibration.write_text(f"{{\n{lines}\n}}\n", encoding="utf-8")
-            cv2.imencode(".jpg", self._proof(fit, pixels, floor)[..., ::-1])[1].tofile(picture)
+            cv2.imencode(".jpg", proof[..., ::-1])[1].tofile(picture)
             scene.write_text(text, encoding="utf-8")
             scene.chmod(self.scene.stat().st_mode)  # It may be private, for a stream's password.
         return path
@@ -100,22 +96,9 @@ class Subject:
         if table is None:
             raise FootfallError(f"camera {self.table.name!r} is no longer in the scene")
         old = tomlkit.inline_table()
-        old.update(
-            {k: table.pop(k).unwrap() for k in ("calibration", "units", "size") if k in table}
-        )
+        for key in [key for key in ("calibration", "units", "size") if key in table]:
+            old[key] = table.pop(key).unwrap()
         table["calibration"] = calibration
         if old and not isinstance(table, type(old)):
             table["calibration"].comment(f"was {old.as_string()}")
         return tomlkit.dumps(document)
-
-    def _proof(self, fit: Fit, pixels: np.ndarray, floor: np.ndarray) -> np.ndarray:
-        scale = max(1280 / max(self.size), 1)
-        picture = cv2.resize(self.picture(), None, fx=scale, fy=scale)
-        draw_lines(
-            picture, [(line + 0.5) * scale - 0.5 for line in self.grid(fit, floor)], _GRID, 1
-        )
-        for number, (x, y) in enumerate(((pixels + 0.5) * scale).astype(int).tolist()):
-            cv2.circle(picture, (x, y), 6, _POINT, 2, cv2.LINE_AA)
-            text = f"{number + 1}: {fit.pixel_errors[number]:.1f} px"
-            draw_text(picture, text, (x + 9, y - 7), _POINT)
-        return picture

@@ -33,9 +33,8 @@ def progress_display() -> Iterator[Progress]:
 
     columns = "{task.description}", bars.BarColumn(), bars.MofNCompleteColumn()
     remaining = bars.TimeRemainingColumn(elapsed_when_finished=True)
-    with bars.Progress(
-        *columns, remaining, console=Console(stderr=True), refresh_per_second=2
-    ) as shown:
+    console = Console(stderr=True)
+    with bars.Progress(*columns, remaining, console=console, refresh_per_second=2) as shown:
         tasks: dict[str, bars.TaskID] = {}
 
         def move_bar(stage: str, done: int, total: int) -> None:
@@ -67,6 +66,7 @@ def compiling_notice() -> Iterator[None]:
 
 
 def score_table(scores: Scores) -> str:
+    """Return the scores as `footfall eval` prints them."""
     rates = {"MODA": scores.moda, "Precision": scores.precision, "Recall": scores.recall}
     rates |= {"MOTA": scores.mota, "IDF1": scores.idf1, "IDP": scores.idp, "IDR": scores.idr}
     rates |= {"HOTA": scores.hota, "DetA": scores.deta, "AssA": scores.assa}

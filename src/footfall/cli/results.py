@@ -1,9 +1,12 @@
 """The options of the commands that take a tracks file."""
 
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
+
+from footfall.cli.app import Frames, frame_span, named_sources
 
 TracksFile = Annotated[
     Path, Parameter(help="The folder that track wrote, or a file of tracks such as tracks.csv.")
@@ -16,3 +19,20 @@ Video = Annotated[
     Path | None, Parameter(help="For box tracks: their video, or their folder of images.")
 ]
 Fps = Annotated[float | None, Parameter(help="Frames a second, for tracks that have no times.")]
+
+
+@Parameter(name="*")
+@dataclass(frozen=True)
+class Shown:
+    """What `report` and `render` show the tracks in."""
+
+    scene: Scene = None
+    frames: Frames = ":"
+    source: Sources = ()
+    video: Video = None
+    fps: Fps = None
+
+    def options(self) -> dict[str, Any]:
+        """Return them as the keywords of `write_report` and `render`."""
+        parsed = {"frames": frame_span(self.frames), "sources": named_sources(self.source)}
+        return {"scene": self.scene, "video": self.video, "fps": self.fps} | parsed

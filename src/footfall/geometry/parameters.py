@@ -12,14 +12,8 @@ from footfall.geometry.camera import Camera, Size
 from footfall.geometry.lens import COEFFICIENTS, Lens, Model
 
 METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254}
-_MODELS: dict[str, Model] = {
-    "pinhole": "pinhole",
-    "plumb_bob": "pinhole",
-    "rational_polynomial": "pinhole",
-    "fisheye": "fisheye",
-    "equidistant": "fisheye",
-    "tsai": "tsai",
-}
+_MODELS: dict[str, Model] = {"fisheye": "fisheye", "equidistant": "fisheye", "tsai": "tsai"}
+_MODELS |= dict.fromkeys(("pinhole", "plumb_bob", "rational_polynomial"), "pinhole")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,30 +34,23 @@ class Calibration:
         for units in METRES:
             if units != (self.units or _usual_units(_lens(parts))):
                 yield f'wrong units: set units = "{units}"', replace(self, units=units)
+
+        def changed(**change: np.ndarray) -> Calibration:
+            return replace(self, parts=parts | change)
+
         if "t" in parts:
             rotation, shift = _rotation(parts), _array(parts, "t", 3)
             parts.pop("rvec", None)
-            changes: dict[str, dict[str, np.ndarray]] = {
-                "a transposed rotation: transpose R, or negate rvec": {"R": rotation.T},
-                "an inverted pose: R and t must take the world to the camera": {
-                    "R": rotation.T,
-                    "t": -rotation.T @ shift,
-                },
-                "an inverted pose: t is the camera's position, and must be -R times it": {
-                    "R": rotation,
-                    "t": -rotation @ shift,
-                },
-            }
+            yield "a transposed rotation: transpose R, or negate rvec", changed(R=rotation.T)
+            inverse = changed(R=rotation.T, t=-rotation.T @ shift)
+            yield "an inverted pose: R and t must take the world to the camera", inverse
+            placed = changed(R=rotation, t=-rotation @ shift)
+            yield "an inverted pose: t is the camera's position, and must be -R times it", placed
         else:
             homography = _array(parts, "H", 9).reshape(3, 3)
-            changes = {
-                "a transposed homography: transpose H": {"H": homography.T},
-                "an inverted homography: H must take the floor to pixels": {
-                    "H": np.linalg.inv(homography)
-                },
-            }
-        for mistake, change in changes.items():
-            yield mistake, replace(self, parts=parts | change)
+            yield "a transposed homography: transpose H", changed(H=homography.T)
+            inverse = changed(H=np.linalg.inv(homography))
+            yield "an inverted homography: H must take the floor to pixels", inverse
 
 
 def implied_size(parts: Mapping[str, Any], least: np.ndarray) -> Size:
@@ -111,10 +98,9 @@ def _array(parts: Mapping[str, Any], name: str, *counts: int) -> np.ndarray:
     if name not in parts:
         raise FootfallError(f"{name} is missing; give K, R or rvec, and t; or give H")
     value = parts[name]
+    cells = value.replace(",", " ").split() if isinstance(value, str) else value
     try:
-        array = np.array(
-            value.replace(",", " ").split() if isinstance(value, str) else value, float
-        )
+        array = np.array(cells, float)
     except TypeError, ValueError:
         raise FootfallError(f"{name} is not an array of numbers") from None
     if not np.isfinite(array).all():
@@ -167,9 +153,8 @@ def _from_homography(
     x_axis, y_axis, origin = np.linalg.solve(intrinsics, homography).T
     normal = np.cross(x_axis, y_axis)
     scale = np.sqrt(np.linalg.norm(normal))
-    return intrinsics, np.column_stack(
-        [x_axis, y_axis, normal / scale * has_heights, origin]
-    ) / scale
+    z_axis = normal / scale * has_heights
+    return intrinsics, np.column_stack([x_axis, y_axis, z_axis, origin]) / scale
 
 
 def _implied_focal_length(centred: np.ndarray, side: int) -> float | None:
@@ -194,5 +179,5 @@ def _upright(pose: np.ndarray, intrinsics: np.ndarray, size: Size) -> np.ndarray
     down = normal / np.linalg.norm(normal) * np.sign(side)
     pose = pose * (1, 1, -1 if pose[:, 2] @ down > 0 else 1, 1)
     lowest_ray = np.linalg.solve(intrinsics, (size[0] / 2, size[1], 1))
-    looks_away = lowest_ray @ down < 0 and down[2] < np.sin(np.radians(5))
-    return -pose if looks_away else pose
+    faces_away = lowest_ray @ down < 0 and down[2] < np.sin(np.radians(5))
+    return -pose if faces_away else pose

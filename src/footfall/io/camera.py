@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from footfall.core.body import HEIGHT
+from footfall.core.boxes import feet
 from footfall.errors import FileError, FootfallError, file_errors
 from footfall.io.sequence import SequenceInfo
 
@@ -18,28 +19,24 @@ _PLAUSIBLE_HEIGHTS = 0.3, 12.0
 
 
 def calibration_files(calibration: Calibration) -> list[Path]:
-    return list(
-        map(Path, [calibration] if isinstance(calibration, Path | str) else calibration or ())
-    )
+    """Return a `calibration` argument as a list of paths."""
+    given = [calibration] if isinstance(calibration, Path | str) else calibration or ()
+    return list(map(Path, given))
 
 
 def camera_for(box: np.ndarray, files: list[Path], units: str | None, info: SequenceInfo) -> Camera:
     """Read the calibration, and refuse one under which the boxes cannot be people."""
-    from footfall.core.boxes import feet
     from footfall.geometry.parameters import METRES, build_camera, stated_size
     from footfall.io.calibration import read_calibration
 
     if units is not None and units not in METRES:
         raise FootfallError(f"there are no units {units!r}; choose from {', '.join(METRES)}")
-    parts: dict[str, Any] = {}
-    for path in files:
-        parts |= read_calibration(path)
+    parts = {name: part for path in files for name, part in read_calibration(path).items()}
     width, height = (box[:, :2] + box[:, 2:]).max(0, initial=1)
     shown = (round(info.width), round(info.height)) if info.width and info.height else None
     with file_errors(files[0], FootfallError):
-        camera = build_camera(
-            parts, stated_size(parts) or shown or (round(width), round(height)), units
-        )
+        size = stated_size(parts) or shown or (round(width), round(height))
+        camera = build_camera(parts, size, units)
     camera = camera.resized(shown) if shown else camera
     if not len(box):
         return camera
@@ -50,8 +47,6 @@ def camera_for(box: np.ndarray, files: list[Path], units: str | None, info: Sequ
         raise FileError(files[0], "puts most boxes above the horizon; is it this camera's?")
     tall = np.median(sample[standing, 3] / camera.resolution(floor[standing])[0])
     if not _PLAUSIBLE_HEIGHTS[0] < tall < _PLAUSIBLE_HEIGHTS[1]:
-        raise FileError(
-            files[0],
-            f"makes the boxes {tall:.3g} m tall, where people are about {HEIGHT}; give its --units",
-        )
+        cause = f"makes the boxes {tall:.3g} m tall, where people are about {HEIGHT}"
+        raise FileError(files[0], f"{cause}; give its --units")
     return camera

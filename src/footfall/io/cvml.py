@@ -11,7 +11,10 @@ from footfall.io.table import Table
 
 
 def read_cvml(path: Path, text: str) -> Table:
-    """The first frame becomes frame 1. A frame with no object gets a row with only its number."""
+    """Read CVML's boxes, numbering its first frame 1.
+
+    A frame with no object gets a row with only its number.
+    """
     rows: list[dict[str, str]] = []
     lines: list[int] = []
     frame: dict[str, str] = {}

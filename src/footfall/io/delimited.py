@@ -31,6 +31,7 @@ class _Layout(NamedTuple):
 
 
 def read_delimited(path: Path, text: str) -> Table:
+    """Read delimited text, finding its separator and its header, if it has one."""
     if not re.search(r"[^\s,;]", text):
         return Table(path, {}, {}, np.arange(0), headerless=True)
     check_length(path, text.count("\n") - 1)
@@ -77,7 +78,7 @@ def _opening_lines(path: Path, text: str) -> Iterator[_Layout]:
 
 
 def _plain_rows(body: str, layout: _Layout) -> tuple[list[Column], np.ndarray] | None:
-    """Read rows as programs write them, twenty times faster; None if any needs a closer look."""
+    """Read rows as programs write them, twenty times faster; None if any is irregular."""
     kinds = {"frame": pl.Int64} | dict.fromkeys(MEASURED, pl.Float64)
     schema = {
         str(place): pl.Float64 if re.fullmatch(r"feature\d+", name) else

@@ -24,14 +24,12 @@ class DetectorOutput:
     source: Path
     frame: np.ndarray
     """With only a time column, each distinct time's place in order, from 1."""
-    box: np.ndarray | None
-    """(n, 4): left, top, width and height; None for points."""
-    xy: np.ndarray | None
-    """(n, 2) points; None for boxes."""
+    places: np.ndarray
+    """(n, 4) boxes as left, top, width and height, or (n, 2) points."""
     score: np.ndarray
     """On the detector's own scale; 1 if it gives none."""
     vectors: np.ndarray | None
-    """(n, features): how each detection looks."""
+    """(n, features): appearance embeddings."""
     columns: dict[str, np.ndarray]
     """The `class`, if there is one, and all the columns that footfall does not read."""
     frames: np.ndarray
@@ -40,6 +38,16 @@ class DetectorOutput:
     """The seconds of each of `frames`, if there is a time column."""
     headerless: bool
     """Whether it came as bare MOTChallenge rows, whose frame k is the k-th image."""
+
+    @property
+    def box(self) -> np.ndarray | None:
+        """`places` if they are boxes."""
+        return self.places if self.places.shape[1] == 4 else None
+
+    @property
+    def xy(self) -> np.ndarray | None:
+        """`places` if they are points."""
+        return self.places if self.places.shape[1] == 2 else None
 
 
 def read_detections(path: Path | str) -> DetectorOutput:
@@ -57,13 +65,11 @@ def read_detections(path: Path | str) -> DetectorOutput:
 
 
 def detections_of(table: Table) -> DetectorOutput:
+    """Return the boxes or points of a table. Boxes with no area are left out, with a warning."""
     if not len(table):
-        points = "x" in table and "width" not in table
-        none, frames = np.empty((0, 2 if points else 4)), np.empty(0, np.int64)
-        box, xy = (None, none) if points else (none, None)
-        return DetectorOutput(
-            table.source, frames, box, xy, np.empty(0), None, {}, frames, None, table.headerless
-        )
+        places = np.empty((0, 2 if "x" in table and "width" not in table else 4))
+        none = np.empty(0, np.int64)
+        return DetectorOutput(table.source, none, places, none * 1.0, None, {}, none, None, False)
     read = {"frame", "time", "id", "score", "embedding", *table.place_names()}
     frames, times = _number_frames(table)
     table = table.people()
@@ -79,8 +85,7 @@ def detections_of(table: Table) -> DetectorOutput:
     return DetectorOutput(
         source=table.source,
         frame=table.numbers("frame", whole=True),
-        box=places if places.shape[1] == 4 else None,
-        xy=places if places.shape[1] == 2 else None,
+        places=places,
         score=table.numbers("score") if "score" in table else np.ones(len(table)),
         vectors=_vectors(table, features),
         columns={} if table.headerless else {name: typed(c) for name, c in carried.items()},
@@ -98,32 +103,20 @@ def layered(first: DetectorOutput, second: DetectorOutput) -> DetectorOutput:
     if len(first.frame) and len(second.frame) and (first.box is None) != (second.box is None):
         raise FileError(second.source, "and the first file must both hold boxes, or both points")
     if "layer" in first.columns:
-        raise FileError(
-            first.source, "has a column layer, and with a second file footfall makes one"
-        )
+        raise FileError(first.source, "has a column layer, which footfall makes for a second file")
     if first.times is not None and not np.isin(second.frames, first.frames).all():
         raise FileError(second.source, "has frames that the first file's time column does not")
 
     def padded(column: np.ndarray) -> np.ndarray:
-        return np.concatenate(
-            [column, np.zeros((len(second.frame), *column.shape[1:]), column.dtype)]
-        )
+        blank = np.zeros_like(column, shape=(len(second.frame), *column.shape[1:]))
+        return np.concatenate([column, blank])
 
-    def joined(one: np.ndarray | None, other: np.ndarray | None) -> np.ndarray | None:
-        return one if one is None or other is None else np.concatenate([one, other])
-
-    if not len(first.frame):
-        first = replace(
-            first,
-            box=None if second.box is None else second.box[:0],
-            xy=None if second.xy is None else second.xy[:0],
-        )
+    places = [part.places for part in (first, second) if len(part.frame)] or [second.places]
     layer = np.repeat([0, 1], [len(first.frame), len(second.frame)])
     return replace(
         first,
         frame=np.append(first.frame, second.frame),
-        box=joined(first.box, second.box),
-        xy=joined(first.xy, second.xy),
+        places=np.concatenate(places),
         score=np.append(first.score, second.score),
         vectors=None if first.vectors is None else padded(first.vectors),
         columns={name: padded(column) for name, column in first.columns.items()} | {"layer": layer},
@@ -132,7 +125,7 @@ def layered(first: DetectorOutput, second: DetectorOutput) -> DetectorOutput:
 
 
 def _number_frames(table: Table) -> tuple[np.ndarray, np.ndarray | None]:
-    """Return the frames and their times, and leave the sheet with whole frame numbers."""
+    """Return the frames and their times, and leave the table with whole frame numbers."""
     time = _seconds(table) if "time" in table else None
     if time is not None and "frame" not in table:
         table.columns["frame"] = np.unique(time, return_inverse=True)[1] + 1
@@ -163,13 +156,11 @@ def _vectors(table: Table, features: list[str]) -> np.ndarray | None:
     if "embedding" not in table:
         return np.column_stack([table.numbers(name) for name in features]) if features else None
     column = table.columns["embedding"]
-    if isinstance(column, pl.Series):
-        column = column.fill_null("").str.extract_all(r"[^\s,;\[\]()]+")
+    number = r"[^\s,;\[\]()]+"
+    text = isinstance(column, pl.Series) and column.fill_null("").str.extract_all(number).to_list()
     cause = "the column embedding does not hold equally long lists of numbers"
     try:
-        vectors = np.array(
-            column.to_list() if isinstance(column, pl.Series) else list(column), float
-        )
+        vectors = np.array(text or list(column), float)
     except TypeError, ValueError:
         raise FileError(table.source, cause) from None
     if len(table) and (vectors.ndim != 2 or not np.isfinite(vectors).all()):

@@ -11,6 +11,7 @@ from footfall.errors import FileError, file_errors
 
 
 def read_text(path: Path) -> str:
+    """Read UTF-8 text, with or without a byte order mark."""
     with file_errors(path):
         return path.read_text(encoding="utf-8-sig")
 
@@ -33,6 +34,12 @@ def atomic_write(path: Path, scratch: Path | None = None) -> Iterator[Path]:
             scratch.replace(path)
         finally:
             scratch.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write UTF-8 text atomically."""
+    with atomic_write(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
 
 
 def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:

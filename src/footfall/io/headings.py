@@ -41,7 +41,7 @@ def standard_name(heading: object) -> str | None:
 
 
 def bare_names(count: int) -> list[str]:
-    """Name the columns of a table with no header. Past MOTChallenge's ten come the looks."""
+    """Name the columns of a table with no header. An embedding follows MOTChallenge's ten."""
     if count < 6:
         return ["frame", "x", "y", "score"][:count] if count < 5 else ["frame", *MOT_COLUMNS[2:6]]
     rest = ["column 8", "column 9", "column 10", *(f"feature{n}" for n in range(count - 10))]

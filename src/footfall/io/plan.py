@@ -20,6 +20,7 @@ class FloorPlan(NamedTuple):
 
 
 def read_plan(scene: Path, plan: Plan) -> FloorPlan:
+    """Read a scene's plan, on white if it is transparent, and at most 2,048 pixels across."""
     left, right, bottom, top = plan.extent
     if left == right or bottom == top:
         raise FileError(scene, "plan extent has no size; it is [left, right, bottom, top]")

@@ -30,7 +30,10 @@ class Results(NamedTuple):
 
 
 def read_results(path: Path, clock: Clock) -> Results:
-    """`clock` serves a table with no times. One with no velocities gets them from its positions."""
+    """Read a file of tracks, sorted by frame and identity.
+
+    `clock` gives the times of a table that has none. Missing velocities are central differences.
+    """
     table = read_table(path)
     positions, people = positions_of(table), table.people()
     others = {name.lower(): name for name in people.others}
@@ -44,20 +47,12 @@ def read_results(path: Path, clock: Clock) -> Results:
         velocity = np.column_stack([people.numbers(others[name]) for name in ("vx", "vy")])
     else:
         velocity = _differences(positions, time)
-    tracks = Tracks(
-        positions.frame,
-        positions.id,
-        positions.xy,
-        time,
-        velocity,
-        people.numbers("score") if "score" in people else np.ones(count),
-        _flags(people, others["observed"]) if "observed" in others else np.ones(count, bool),
-        box=positions.box,
-        columns=_carried(people),
-    )
+    score = people.numbers("score") if "score" in people else np.ones(count)
+    observed = _flags(people, others["observed"]) if "observed" in others else np.ones(count, bool)
+    columns: dict = vars(positions) | {"columns": _carried(people)}
+    tracks = Tracks(**columns, time=time, velocity=velocity, score=score, observed=observed)
     start = _start(people, others["clock"], time[0]) if "clock" in others and count else None
-    frames = listed_frames(table)
-    return Results(tracks[np.lexsort((tracks.id, tracks.frame))], frames, start)
+    return Results(tracks[np.lexsort((tracks.id, tracks.frame))], listed_frames(table), start)
 
 
 def _carried(table: Table) -> dict[str, np.ndarray]:
@@ -94,7 +89,6 @@ def _flags(table: Table, name: str) -> np.ndarray:
 
 
 def _start(table: Table, name: str, time: float) -> datetime:
-    with file_errors(
-        table.source, ValueError, OverflowError, cause=f"line {table.line[0]}: {name}"
-    ):
+    cell = f"line {table.line[0]}: {name}"
+    with file_errors(table.source, ValueError, OverflowError, cause=cell):
         return datetime.fromisoformat(str(table.others[name][0])) - timedelta(seconds=time)

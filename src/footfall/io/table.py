@@ -10,14 +10,7 @@ import numpy as np
 import polars as pl
 
 from footfall.errors import FileError
-from footfall.io.headings import (
-    BOX_FORMS,
-    MEASURED,
-    MOT_COLUMNS,
-    SPELLINGS,
-    bare_names,
-    standard_name,
-)
+from footfall.io.headings import BOX_FORMS, MEASURED, SPELLINGS, bare_names, standard_name
 
 _LARGEST, _MOST_ROWS = 1e9, 20_000_000
 _GROUPED = r"^[-+\u2212]?[1-9]\d{0,2}[.,]\d{3}$"
@@ -28,6 +21,8 @@ Column = np.ndarray | pl.Series
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """Columns of equal length. `line` is each row's line in its file, for messages."""
+
     source: Path
     """What to call it in an error."""
     columns: dict[str, Column]
@@ -40,19 +35,20 @@ class Table:
 
     @classmethod
     def named(cls, source: Path, columns: Iterable[tuple[str, Column]], line: np.ndarray) -> Self:
+        """Make a table from (heading, column) pairs, giving each heading its standard name."""
         known: dict[str, Column] = {}
         others: dict[str, Column] = {}
-        seen: set[str] = set()
+        taken: set[str] = set()
         # Of two spellings of one column, the standard one counts and the other is carried.
         for heading, column in sorted(columns, key=lambda c: c[0].lower() not in SPELLINGS):
-            if heading.lower() in seen:
+            if heading.lower() in taken:
                 raise FileError(source, f"names the column {heading} twice")
             name = standard_name(heading)
             if name and name not in known:
                 known[name] = column
             elif heading:
                 others[heading] = column
-            seen |= {heading.lower()} - {""}
+            taken |= {heading.lower()} - {""}
         return cls(source, known, others, line)
 
     @classmethod
@@ -81,7 +77,7 @@ class Table:
         check_length(source, len(rows))
         names = bare_names(rows.shape[1])
         if rows.shape[1] == 6 and (rows[:, 1] != -1).any():
-            names = ["frame", *MOT_COLUMNS[2:]]
+            names = ["frame", *BOX_FORMS[0], "score"]
         named = cls.named(source, zip(names, rows.T, strict=True), np.arange(len(rows)) + 1)
         return replace(named, headerless=True)
 
@@ -193,6 +189,7 @@ class Table:
 
 
 def check_length(source: Path, rows: int) -> None:
+    """Refuse a table of more rows than the limit."""
     if rows > _MOST_ROWS:
         raise FileError(source, f"{rows:,} rows are over the limit of {_MOST_ROWS:,}")
 

@@ -17,6 +17,7 @@ _MOST_BYTES = 2_000_000_000
 
 
 def read_table(path: Path) -> Table:
+    """Read a table in whichever format its file has."""
     with file_errors(path):
         if (size := path.stat().st_size) > _MOST_BYTES:
             raise FileError(path, f"has {size / 1e9:.1f} GB; the limit is {_MOST_BYTES / 1e9:g} GB")

@@ -11,34 +11,51 @@ from footfall.core.boxes import feet
 from footfall.core.tracks import Positions, Tracks
 from footfall.errors import FileError
 from footfall.io.headings import MOT_COLUMNS
+from footfall.io.spreadsheet import defused
 from footfall.io.table import Table
 from footfall.io.table_file import read_table
 
 logger = logging.getLogger(__name__)
-_FORMULA = r"^([=+\-@\t\r])"
+_ROUNDED = "time", "x", "y", "vx", "vy", "score"
 
 
-def write_tracks(path: Path, tracks: Tracks, start: datetime | None = None) -> None:
-    _write(path, tracks_table(tracks, start), tracks.columns, header=True, decimals=3)
+def own_columns(tracks: Tracks) -> dict[str, np.ndarray]:
+    """Return the nine columns of tracks.csv, unrounded."""
+    (x, y), (vx, vy) = tracks.xy.T, tracks.velocity.T
+    columns = {"frame": tracks.frame, "time": tracks.time, "id": tracks.id, "x": x, "y": y}
+    return columns | {"vx": vx, "vy": vy, "score": tracks.score, "observed": tracks.observed}
 
 
-def tracks_csv(tracks: Tracks, start: datetime | None, *, header: bool) -> str:
-    table = pl.DataFrame(tracks_table(tracks, start))
-    return table.write_csv(include_header=header, float_precision=3)
+def with_carried(own: dict[str, np.ndarray], carried: dict[str, np.ndarray]) -> pl.DataFrame:
+    """Join our columns and the input's. One whose name is taken becomes input_NAME."""
+    columns = own | {f"input_{name}" if name in own else name: v for name, v in carried.items()}
+    return pl.DataFrame({n: v.tolist() if v.dtype == object else v for n, v in columns.items()})
+
+
+def clock_column(start: datetime, time: np.ndarray) -> np.ndarray:
+    """Return the wall clock, as ISO 8601 text, at each `time` in seconds after `start`."""
+    moments, rows = np.unique(time, return_inverse=True)
+    clock = [(start + timedelta(seconds=t)).isoformat(timespec="milliseconds") for t in moments]
+    return np.array(clock, str)[rows]
 
 
 def tracks_table(tracks: Tracks, start: datetime | None) -> dict[str, np.ndarray]:
     """Return tracks.csv's columns; given the wall-clock time at time 0, `clock` is one."""
-    x, y, vx, vy, time, score = (
-        np.column_stack([tracks.xy, tracks.velocity, tracks.time, tracks.score]).round(3).T + 0.0
-    )
-    table = {"frame": tracks.frame, "time": time, "id": tracks.id, "x": x, "y": y}
-    table |= {"vx": vx, "vy": vy, "score": score, "observed": tracks.observed}
-    if start is not None:
-        moments, rows = np.unique(time, return_inverse=True)
-        clock = [(start + timedelta(seconds=t)).isoformat(timespec="milliseconds") for t in moments]
-        table["clock"] = np.array(clock, str)[rows]
-    return table
+    table = own_columns(tracks)
+    # Adding zero turns -0.0 into 0.0.
+    table |= {n: table[n].astype(float).round(3) + 0.0 for n in _ROUNDED}
+    return table if start is None else table | {"clock": clock_column(start, table["time"])}
+
+
+def tracks_csv(tracks: Tracks, start: datetime | None, *, header: bool) -> str:
+    """Return rows of tracks.csv, for a file that is written a piece at a time."""
+    table = pl.DataFrame(tracks_table(tracks, start))
+    return table.write_csv(include_header=header, float_precision=3)
+
+
+def write_tracks(path: Path, tracks: Tracks, start: datetime | None = None) -> None:
+    """Write tracks.csv's columns and then the carried ones, as Parquet if `path` says so."""
+    _write(path, tracks_table(tracks, start), tracks.columns, header=True, decimals=3)
 
 
 def write_boxes(path: Path, tracks: Tracks, *, on_floor: bool = False) -> None:
@@ -59,34 +76,23 @@ def write_boxes(path: Path, tracks: Tracks, *, on_floor: bool = False) -> None:
     _write(path, table, carried, header=bool(carried), decimals=decimals)
 
 
-def _write(
-    path: Path,
-    own: dict[str, np.ndarray],
-    carried: dict[str, np.ndarray],
-    *,
-    header: bool,
-    decimals: int,
-) -> None:
-    table = pl.DataFrame(own)
-    others = [
-        pl.Series(f"input_{name}" if name in own else name, v.tolist() if v.dtype == object else v)
-        for name, v in carried.items()
-    ]
+def _write(path: Path, own: dict, carried: dict, *, header: bool, decimals: int) -> None:
+    table = with_carried(own, carried)
     with path.open("wb") as file:
         if path.suffix.lower() == ".parquet":
-            table.hstack(others).write_parquet(file)
+            table.write_parquet(file)
         else:
-            table = table.hstack(list(map(_as_text, others)))
+            table = table.select(*own, *map(_as_text, table.get_columns()[len(own) :]))
             table.write_csv(file, include_header=header, float_precision=decimals)
 
 
 def _as_text(column: pl.Series) -> pl.Series:
     """Keep every digit of a user's numbers, and keep a spreadsheet from running their text."""
-    name = pl.Series([column.name]).str.replace(_FORMULA, "'$1")[0]
+    name = defused(pl.Series([column.name]))[0]
     if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Duration, pl.Binary):
         column = pl.Series([str(value) for value in column.to_list()], dtype=pl.String)
     if column.dtype == pl.String:
-        return column.str.replace(_FORMULA, "'$1").alias(name)
+        return defused(column).alias(name)
     return (column.fill_nan(None) if column.dtype.is_float() else column).cast(str).alias(name)
 
 
@@ -97,11 +103,12 @@ def read_positions(path: Path) -> tuple[Positions, np.ndarray]:
 
 
 def listed_frames(table: Table) -> np.ndarray:
+    """Return a table's distinct frames in order, those with nobody among them."""
     return np.unique(table.numbers("frame", whole=True)) if len(table) else np.empty(0, np.int64)
 
 
 def positions_of(table: Table) -> Positions:
-    """Return a row for each of `sheet.people()`. Whole identities are kept, and names numbered."""
+    """Return a row for each of `table.people()`. Whole identities are kept, and names numbered."""
     if not table.columns:
         none = np.empty(0, np.int64)
         return Positions(none, none, np.empty((0, 2)), box=np.empty((0, 4)))
@@ -122,19 +129,17 @@ def positions_of(table: Table) -> Positions:
 
 
 def truth_of(table: Table) -> Positions:
-    """In MOTChallenge's truth column 7 says what counts, and column 8 of under 10 is a class.
+    """Return true positions, with MOTChallenge's `counted` and `class` if the table has them.
 
-    Under a header, a column `visibility` shows that a table is such truth.
+    There, column 7 says what counts, and column 8 of under 10 is a class. Under a header, a column
+    `visibility` shows that a table is such truth.
     """
     true, people = positions_of(table), table.people()
     if "score" in table and (table.headerless or "visibility" in map(str.lower, table.others)):
         true.columns["counted"] = people.numbers("score") != 0
         name = "column 8" if table.headerless and len(table.others) in (1, 2) else "class"
-        if (
-            name in table.columns | table.others
-            and (classes := people.numbers(name)).max(initial=0) > 0
-        ):
-            true.columns["class"] = classes
+        if name in table.columns | table.others and (people.numbers(name) > 0).any():
+            true.columns["class"] = people.numbers(name)
     return true
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from footfall.core.scores import ranks
 from footfall.errors import FileError
 from footfall.io.detections import read_detections
 from footfall.io.table_file import read_table
@@ -25,6 +26,7 @@ class BoxFile(NamedTuple):
 
 
 def read_view_boxes(path: Path) -> BoxFile:
+    """Read the people's boxes of one camera, in pixels, with scores from 0 to 1."""
     found = read_detections(path)
     if found.box is None:
         raise FileError(path, "holds points; boxes are frame,left,top,width,height,score")
@@ -53,4 +55,4 @@ def _as_probability(score: np.ndarray) -> np.ndarray:
         return np.full(len(score), _UNSCORED)
     if score.min() >= 0 and not (1 < score.max() < 30 or score.max() > 100):
         return score / (100 if score.max() > 1 else 1)
-    return np.searchsorted(np.sort(score), score, "right") / len(score)
+    return ranks(score)

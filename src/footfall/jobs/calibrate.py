@@ -10,6 +10,7 @@ from footfall.calibration.subject import Subject
 from footfall.errors import FootfallError, file_errors
 from footfall.io.points import read_point_pairs
 from footfall.service.calibration_page import serve
+from footfall.viz.diagnostics import draw_fit
 
 logger = logging.getLogger(__name__)
 
@@ -40,7 +41,7 @@ def calibrate(
         pixels, floor = read_point_pairs(Path(points))
         with file_errors(Path(points), FootfallError):
             fit = fit_camera(pixels, floor, subject.size, focal)
-        path = subject.save(fit, pixels, floor)
+        path = subject.save(fit, pixels, floor, draw_fit(subject, fit, pixels, floor))
     name, picture = subject.table.name, path.with_suffix(".jpg")
     logger.info("Camera %r now uses %s; its metre grid is drawn in %s", name, path, picture)
     return fit

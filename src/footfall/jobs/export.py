@@ -7,7 +7,7 @@ from typing import Literal
 
 from footfall.analysis.results import check_fit, find_results, scene_inputs, tracks_file
 from footfall.analysis.trajectories import Trajectories
-from footfall.convert import evenly_spaced, seen_by, to_polars
+from footfall.convert import evenly_spaced, project_tracks, to_polars
 from footfall.core.tracks import Tracks
 from footfall.errors import FileError, FootfallError
 from footfall.io.files import atomic_write, check_output, file_name
@@ -39,8 +39,7 @@ def export(
         raise FootfallError("choose a format: --to parquet, --to mot or --to pedpy")
     if rate is not None and to != "pedpy":
         raise FootfallError("--rate is for --to pedpy; the other formats keep every frame")
-    inputs = [] if isinstance(tracks, Tracks) else [tracks_file(tracks)]
-    inputs += scene_inputs(scene) if scene else []
+    inputs = [tracks_file(tracks), *(scene_inputs(scene) if scene else [])]
     if to == "mot":
         if scene is None:
             raise FootfallError("boxes for each camera need the --scene")
@@ -53,17 +52,18 @@ def export(
         trajectories = Trajectories.of(found)
         with ExitStack() as stack:
             for source, path in zip(loaded.sources, paths, strict=True):
-                write_boxes(stack.enter_context(atomic_write(path)), seen_by(source, trajectories))
+                boxes = project_tracks(source, trajectories)
+                write_boxes(stack.enter_context(atomic_write(path)), boxes)
         return paths
 
     check_output(output, inputs)
-    found, _, start = find_results(tracks, scene, fps)
+    results = find_results(tracks, scene, fps)
     with atomic_write(output) as scratch:
         if to == "pedpy":
-            write_pedpy(scratch, *evenly_spaced(found, rate))
+            write_pedpy(scratch, *evenly_spaced(results.tracks, rate))
         else:
             with scratch.open("wb") as file:
-                to_polars(found, start=start).write_parquet(file)
+                to_polars(results.tracks, start=results.start).write_parquet(file)
     return [output]
 
 

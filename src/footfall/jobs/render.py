@@ -8,7 +8,7 @@ from footfall.core.progress import Progress, silent
 from footfall.errors import FileError
 from footfall.io.files import atomic_write, check_output
 from footfall.viz.overlay import write_overlay
-from footfall.viz.showing import find_showing
+from footfall.viz.playback import load_playback
 
 
 def render(
@@ -27,8 +27,8 @@ def render(
     output = Path(output)
     if output.suffix.lower() != ".mp4":
         raise FileError(output, "the video is MP4; give it a name that ends in .mp4")
-    site, timeline, rows, inputs = find_showing(
-        tracks, scene, sources=sources, video=video, fps=fps, frames=frames, filmed=footage
+    site, timeline, rows, inputs = load_playback(
+        tracks, scene, sources, video, fps, frames, filmed=footage
     )
     check_output(output, inputs)
     if not footage:

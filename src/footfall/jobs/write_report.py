@@ -6,10 +6,10 @@ from pathlib import Path
 from footfall.analysis.results import numbered
 from footfall.core.progress import Progress, silent
 from footfall.errors import FootfallError
-from footfall.io.files import atomic_write, check_output
+from footfall.io.files import check_output, write_text
 from footfall.io.sequence import file_within
 from footfall.viz.page import render_page
-from footfall.viz.showing import find_showing
+from footfall.viz.playback import load_playback
 
 
 def write_report(
@@ -30,26 +30,18 @@ def write_report(
     Only with `footage` does it hold pictures: of the `scene`, or for boxes of their `video`.
     """
     output, truth = Path(output), None if truth is None else file_within(Path(truth), "gt")
-    site, timeline, rows, inputs = find_showing(
-        tracks,
-        scene,
-        sources=sources,
-        video=video,
-        fps=fps,
-        frames=frames,
-        filmed=footage,
-        truth=truth,
+    site, timeline, rows, inputs = load_playback(
+        tracks, scene, sources, video, fps, frames, filmed=footage, truth=truth
     )
     if footage and not any(view.read for view in site.views):
         raise FootfallError("--footage needs a --scene with sources, or for boxes their --video")
     check_output(output, inputs)
     compared = None
     if truth:
-        from footfall.jobs.evaluate import compare
+        from footfall.analysis.scoring import compare  # SciPy is slow to load.
 
         first, last = numbered(timeline).frame[[0, -1]].astype(int).tolist()
         compared = compare(rows, truth, site.scene, frames=slice(first, last + 1))
     page = render_page(site, timeline, rows, footage=footage, truth=compared, progress=progress)
-    with atomic_write(output) as scratch:
-        scratch.write_text(page, encoding="utf-8")
+    write_text(output, page)
     return output

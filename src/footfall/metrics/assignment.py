@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 UNMATCHED = 1e6
 """A distance that no chain of rematches can add up to."""
-_SIFTINGS = 4
+_GREEDY_ROUNDS = 4
 _BLOCK = 128
 """Pairs that are worth one call of the dense solver."""
 
@@ -21,7 +21,7 @@ def heaviest(one: np.ndarray, other: np.ndarray, weight: np.ndarray) -> np.ndarr
     [1, 2]
     """
     taken, left = np.zeros(len(one), bool), np.arange(len(one))
-    for _ in range(_SIFTINGS):
+    for _ in range(_GREEDY_ROUNDS):
         # A pair that outweighs all its rivals together is in the best matching.
         rows, columns, own = one[left], other[left], weight[left]
         in_row, in_column = np.bincount(rows, own), np.bincount(columns, own)

@@ -31,10 +31,10 @@ def box_frames(
             *(tracks, truth, numbers, (extents[0], extents[1])),
             lambda t, f: 2 - 2 * iou(true_box.take(t, 0), box.take(f, 0)),
         )
-    kept = np.ones(len(paired.rows), bool)
-    counted = truth.columns.get("counted", np.ones(len(truth)))[paired.true_rows] != 0
+    kept = np.ones(len(paired.found.row), bool)
+    counted = truth.columns.get("counted", np.ones(len(truth)))[paired.true.row] != 0
     if "class" in truth.columns:
-        classes, (one, other, distance) = truth.columns["class"][paired.true_rows], paired.close()
+        classes, (one, other, distance) = truth.columns["class"][paired.true.row], paired.close()
         counted &= classes == _PEDESTRIAN
         matched = heaviest(one, other, 2 - distance)
         kept[other[matched]] = ~np.isin(classes[one[matched]], _DISTRACTORS)

@@ -23,7 +23,7 @@ class Clear(NamedTuple):
 
 
 def count_clear(sequences: list[Frames], *, trackeval: bool = False) -> Clear:
-    """A person keeps their last partner while it stays in reach.
+    """Count matches, switches and fragments; a person keeps a partner that stays in reach.
 
     In py-motmetrics they do so however long ago that was, and in TrackEval only from the frame
     before. TrackEval also passes over frames that are empty on one side.

@@ -20,7 +20,7 @@ _AT_ONCE = 16_384
 """Pairs whose temporary arrays fit the processor's cache."""
 
 
-class Side(NamedTuple):
+class ScoredRows(NamedTuple):
     """The scored positions of the truth or of the tracks, in order of frame."""
 
     row: np.ndarray
@@ -34,21 +34,13 @@ class Side(NamedTuple):
 class Frames(NamedTuple):
     """A sequence. Pair k is position `one[k]` of `true` and position `other[k]` of `found`."""
 
-    true: Side
-    found: Side
+    true: ScoredRows
+    found: ScoredRows
     one: np.ndarray
     """In order."""
     other: np.ndarray
     distance: np.ndarray
     """Below 2, in units of the matching threshold: a pair may match up to 1."""
-
-    @property
-    def true_rows(self) -> np.ndarray:
-        return self.true.row
-
-    @property
-    def rows(self) -> np.ndarray:
-        return self.found.row
 
     def close(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return `one`, `other` and `distance` of the pairs that may match."""
@@ -67,7 +59,7 @@ class Frames(NamedTuple):
         """Keep the positions that each side's mask marks."""
         both = np.flatnonzero(true[self.one] & found[self.other])
         sides = (
-            Side(side.row[kept], side.step[kept], _renumbered(side.id[kept]))
+            ScoredRows(side.row[kept], side.step[kept], _renumbered(side.id[kept]))
             for side, kept in ((self.true, true), (self.found, found))
         )
         one, other = np.cumsum(true)[self.one[both]] - 1, np.cumsum(found)[self.other[both]] - 1
@@ -92,7 +84,7 @@ def pair_up(
 
     `extents` are the truth's and the tracks'. `measure` takes true rows and as many found ones.
     """
-    true, found = _side(truth, numbers), _side(tracks, numbers)
+    true, found = _scored_rows(truth, numbers), _scored_rows(tracks, numbers)
     reach = 4 * max(np.nanmax(np.abs(end), initial=1) for extent in extents for end in extent)
     # With a stretch of one line for each frame, a single search finds the neighbours in all.
     (true_low, true_high), (low, high) = (
@@ -119,11 +111,11 @@ def pair_up(
     return Frames(true, found, *map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _side(positions: Positions, numbers: np.ndarray) -> Side:
+def _scored_rows(positions: Positions, numbers: np.ndarray) -> ScoredRows:
     rows = np.flatnonzero(np.isin(positions.frame, numbers))
     rows = rows[np.argsort(positions.frame[rows], kind="stable")]
     identity = np.unique(positions.id, return_inverse=True)[1][rows]
-    return Side(rows, np.searchsorted(numbers, positions.frame[rows]), _renumbered(identity))
+    return ScoredRows(rows, np.searchsorted(numbers, positions.frame[rows]), _renumbered(identity))
 
 
 def _renumbered(identity: np.ndarray) -> np.ndarray:

@@ -35,16 +35,18 @@ def ground_frames(
     radius: float,
     area: shapely.Geometry | None = None,
 ) -> Frames:
-    """People outside `area` are left out, as are the positions that match them or lie outside
-    unmatched: someone on the boundary is then neither a miss nor a false alarm.
+    """Pair up positions within `radius` metres, inside `area` if it is given.
+
+    People outside it are left out, as are the positions that match them or lie outside unmatched:
+    someone on the boundary is then neither a miss nor a false alarm.
     """
     paired = pair_on_floor(tracks, truth, numbers, radius)
     if area is None:
         return paired
     import shapely
 
-    counted = shapely.intersects_xy(area, *truth.xy[paired.true_rows].T)
-    kept = shapely.intersects_xy(area, *tracks.xy[paired.rows].T)
+    counted = shapely.intersects_xy(area, *truth.xy[paired.true.row].T)
+    kept = shapely.intersects_xy(area, *tracks.xy[paired.found.row].T)
     one, other, distance = paired.close()
     matched = fullest(one, other, distance)
     kept[other[matched]] = counted[one[matched]]
@@ -54,7 +56,7 @@ def ground_frames(
 def pair_on_floor(
     tracks: Positions, truth: Positions, numbers: np.ndarray, radius: float
 ) -> Frames:
-    """Feet above the horizon, whose `xy` is NaN, match nobody."""
+    """Pair up positions by their distance over `radius`. One that is NaN matches nobody."""
     if not 0 < radius < math.inf:
         raise FootfallError(f"the radius must be a distance above 0, not {radius}")
 

@@ -15,7 +15,7 @@ def hota(sequences: list[Frames]) -> tuple[float, float, float]:
     Similarity falls from 1 in a straight line, through 0.5 at the matching threshold.
     """
     hits, association = np.sum([_tally(frames) for frames in sequences], 0)
-    positions = sum(len(frames.true_rows) + len(frames.rows) for frames in sequences)
+    positions = sum(len(frames.true.row) + len(frames.found.row) for frames in sequences)
     everyone = np.maximum(positions - hits, 1)
     scores = np.sqrt(association / everyone), hits / everyone, association / np.maximum(hits, 1)
     overall, detected, associated = np.mean(scores, 1).tolist()
@@ -24,10 +24,10 @@ def hota(sequences: list[Frames]) -> tuple[float, float, float]:
 
 def _tally(frames: Frames) -> tuple[np.ndarray, np.ndarray]:
     """Return the matches at each level, and the sum of their association accuracies."""
-    true, found, one, other, distance = frames
+    true, found, one, other = frames.true, frames.found, frames.one, frames.other
     who, whom, which = frames.identity_pairs(one, other)
     either = np.bincount(true.id)[who] + np.bincount(found.id)[whom]
-    similarity = 1 - distance / 2
+    similarity = 1 - frames.distance / 2
     rivals = np.bincount(one, similarity)[one] + np.bincount(other, similarity)[other] - similarity
     overlap = np.bincount(which, similarity / np.maximum(rivals, _EPSILON))
     matched = heaviest(one, other, (overlap / (either - overlap))[which] * similarity)

@@ -29,7 +29,7 @@ def redetection(
     A subtrack is right if one person matches both of its ends, and no more confident subtrack has
     taken them. Its confidence is the sum of its two ends'.
     """
-    return tuple(_curve(frames, numbers, confidence[frames.rows], delta) for delta in deltas)
+    return tuple(_curve(frames, numbers, confidence[frames.found.row], delta) for delta in deltas)
 
 
 def _curve(frames: Frames, numbers: np.ndarray, confidence: np.ndarray, delta: int) -> Redetection:

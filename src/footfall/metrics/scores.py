@@ -45,8 +45,8 @@ class Scores:
 
 def summarise(sequences: list[Frames], radius: float | None, *, trackeval: bool) -> Scores:
     """Pool the sequences. With no `radius`, their distances are 2 (1 - IoU)."""
-    real = sum(len(frames.true_rows) for frames in sequences)
-    claimed = sum(len(frames.rows) for frames in sequences)
+    real = sum(len(frames.true.row) for frames in sequences)
+    claimed = sum(len(frames.found.row) for frames in sequences)
     clear = count_clear(sequences, trackeval=trackeval)
     same, detected = sum(map(count_identity_matches, sequences)), clear.matches
     if not trackeval:

@@ -1,6 +1,5 @@
 """The page on which points are clicked. It is served to this machine alone."""
 
-import base64
 import json
 import secrets
 import threading
@@ -11,15 +10,16 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
 from footfall.calibration.from_points import Fit, fit_camera
 from footfall.calibration.subject import Subject
-from footfall.errors import FileError, FootfallError
+from footfall.errors import FootfallError
+from footfall.io.plan import read_plan
 from footfall.io.scene_file import read_scene_file
-from footfall.video.footage import decode_image
+from footfall.viz.diagnostics import draw_fit
+from footfall.viz.packing import picture_address
 
 _LARGEST_REQUEST = 1_000_000
 _FILES = {"": "text/html", "page.js": "text/javascript", "page.css": "text/css"}
@@ -42,17 +42,19 @@ class _Server(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", port), _Handler)
 
     def answer(self, action: str, request: _Request) -> dict[str, Any]:
+        """Return the reply to one of the page's requests."""
         subject = self.subject
         if action == "start":
             known = {"name": subject.table.name, "size": subject.size, "focal": self.focal}
             return known | {"points": subject.earlier_points(), "plan": self.plan}
         if action == "picture":
-            return {"picture": _as_address(subject.picture(request.share)[..., ::-1])}
+            return {"picture": picture_address(subject.picture(request.share))}
         pixels, floor = np.hsplit(np.reshape(request.points, (-1, 4)), 2)
         fit = fit_camera(pixels, floor, subject.size, request.focal)
         if action == "save":
+            proof = draw_fit(subject, fit, pixels, floor)
             with self.saving:
-                self.saved = self.saved or (fit, subject.save(fit, pixels, floor))
+                self.saved = self.saved or (fit, subject.save(fit, pixels, floor, proof))
             return {"file": self.saved[1].name}
         return {
             "errors": np.column_stack([fit.pixel_errors, fit.floor_errors]).tolist(),
@@ -125,10 +127,9 @@ def serve(
 def _plan(scene: Path) -> dict[str, Any] | None:
     if (plan := read_scene_file(scene).plan) is None:
         return None
-    if (image := decode_image(scene.parent / plan.image)) is None:
-        raise FileError(scene.parent / plan.image, "is not a readable image")
-    return {"picture": _as_address(image), "size": image.shape[1::-1], "extent": plan.extent}
-
-
-def _as_address(bgr: np.ndarray) -> str:
-    return "data:image/jpeg;base64," + base64.b64encode(cv2.imencode(".jpg", bgr)[1].data).decode()
+    picture = read_plan(scene, plan).picture
+    return {
+        "picture": picture_address(picture),
+        "size": picture.shape[1::-1],
+        "extent": plan.extent,
+    }

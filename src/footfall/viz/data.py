@@ -1,6 +1,6 @@
 """What the page's script draws. Everything is worked out here, and only looked up there."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -9,14 +9,11 @@ from footfall.analysis.heat import Heat, main_flows
 from footfall.analysis.trajectories import Trajectories, changes
 from footfall.core.tracks import Positions
 from footfall.geometry.camera import Camera
-from footfall.viz.figures import figures
-from footfall.viz.floor_lines import outlines
+from footfall.geometry.floor_lines import outlines
 from footfall.viz.packing import pack, picture_address
 from footfall.viz.palette import colour_code
-from footfall.viz.site import Site, View, anchor, inward
-
-if TYPE_CHECKING:
-    from footfall.analysis.mistakes import Verdict
+from footfall.viz.person_boxes import person_boxes
+from footfall.viz.site import Site, SiteView, anchor, inward
 
 Json = dict[str, Any]
 _MOST_ROWS = 4_000_000
@@ -25,6 +22,7 @@ _CHART_SLOTS = 1200
 
 
 def people_data(trajectories: Trajectories) -> Json:
+    """Return each person's colour, arrival, seconds in view, distance and mean speed."""
     rows, (first, _) = trajectories.rows, trajectories.people
     moves = np.hypot(*np.diff(rows.xy, axis=0, prepend=rows.xy[:1]).T) * ~trajectories.breaks
     seconds = np.diff(first, append=len(rows)) * trajectories.step
@@ -33,41 +31,29 @@ def people_data(trajectories: Trajectories) -> Json:
     numbers = {"arrives": rows.time[first], "seconds": seconds, "distance": distance}
     numbers["speed"] = distance / np.maximum(moving, trajectories.step)
     identities = rows.id[first].tolist()
-    return {"id": identities, "colour": list(map(colour_code, identities))} | {
-        name: values.round(3).tolist() for name, values in numbers.items()
-    }
+    rounded = {name: values.round(3).tolist() for name, values in numbers.items()}
+    return {"id": identities, "colour": list(map(colour_code, identities))} | rounded
 
 
 def crowd_data(trajectories: Trajectories, site: Site) -> Json:
+    """Return everyone's packed rows, and where each unbroken stretch starts."""
     # The script interpolates, so a very long recording can do without some of its rows.
     kept = np.arange(len(trajectories.rows)) % (len(trajectories.rows) // _MOST_ROWS + 1) == 0
     kept[np.concatenate(trajectories.stretches)] = True
-    rows, breaks = (
-        (trajectories.rows, trajectories.breaks)
-        if kept.all()
-        else (trajectories.rows[kept], trajectories.breaks[kept])
-    )
-    unit = _unit(site)
-    columns = places_data(rows, rows.time, site)
-    columns |= {
-        name: pack(v, 5 * unit) for name, v in zip(("vx", "vy"), rows.velocity.T, strict=True)
-    }
+    rows = trajectories.rows if kept.all() else trajectories.rows[kept]
+    breaks, (vx, vy), unit = trajectories.breaks[kept], rows.velocity.T, 5 * _unit(site)
+    columns = places_data(rows, rows.time, site) | {"vx": pack(vx, unit), "vy": pack(vy, unit)}
     person = np.cumsum(changes(rows.id[breaks])) - 1
-    return {
-        "rows": columns,
-        "stretches": {"first": pack(np.flatnonzero(breaks)), "person": pack(person)},
-    }
+    stretches = {"first": pack(np.flatnonzero(breaks)), "person": pack(person)}
+    return {"rows": columns, "stretches": stretches}
 
 
 def places_data(rows: Positions, time: np.ndarray, site: Site) -> Json:
+    """Return packed times and positions, with the boxes' sizes if the site is a picture."""
     columns = {"x": rows.xy[:, 0], "y": rows.xy[:, 1]}
     if site.in_pixels and rows.box is not None:
         columns |= {"width": rows.box[:, 2], "height": rows.box[:, 3]}
     return {"time": pack(time, 0.001)} | {n: pack(v, _unit(site)) for n, v in columns.items()}
-
-
-def truth_data(verdict: Verdict, site: Site) -> Json:
-    return {"rows": places_data(verdict.truth, verdict.time, site), "mistakes": verdict.mistakes}
 
 
 def headcount(trajectories: Trajectories, times: np.ndarray) -> np.ndarray:
@@ -79,6 +65,7 @@ def headcount(trajectories: Trajectories, times: np.ndarray) -> np.ndarray:
 
 
 def floor_data(site: Site, trajectories: Trajectories, heat: Heat) -> Json:
+    """Return the floor's outlines, grid, plan, heat map and main directions."""
     plan = site.plan and {"src": picture_address(site.plan.picture), "extent": site.plan.extent}
     return {
         "inPixels": site.in_pixels,
@@ -95,6 +82,7 @@ def floor_data(site: Site, trajectories: Trajectories, heat: Heat) -> Json:
 
 
 def marks_data(site: Site, counts: Counts) -> list[Json]:
+    """Return each line's and zone's path, and the times at which its tally rises and falls."""
     marks = []
     for number, ((name, path), times) in enumerate(zip(site.marks, counts.tallies, strict=True)):
         ups, downs = (pack(part, 0.001) for part in times)
@@ -106,7 +94,8 @@ def marks_data(site: Site, counts: Counts) -> list[Json]:
     return marks
 
 
-def view_data(site: Site, view: View) -> Json:
+def view_data(site: Site, view: SiteView) -> Json:
+    """Return a camera's place, its projection, and the floor's lines in its pixels."""
     stand = site.stand(view)
     return {
         "name": view.name,
@@ -120,14 +109,14 @@ def view_data(site: Site, view: View) -> Json:
 
 
 def _mesh(camera: Camera, bounds: np.ndarray) -> Json:
-    """Tabulate `figures`, so that the page needs no lens model and no boxes for every row.
+    """Tabulate `person_boxes`, so that the page needs no lens model and no boxes for every row.
 
     Weighted by depth, interpolation is exact for a camera with no distortion.
     """
     cell = np.ptp(bounds, axis=0).max() / _MESH_CELLS
     xs, ys = (np.arange(low, high + cell, cell) for low, high in bounds.T)
     floor = np.stack(np.meshgrid(xs, ys), -1).reshape(-1, 2)
-    pixels, rays = figures(camera, floor), camera.rays(floor)
+    pixels, rays = person_boxes(camera, floor), camera.rays(floor)
     usable = (np.abs(pixels) < 20 * max(camera.size)).all(1)
     depth = np.maximum(rays[:, 2], 0.3 * np.linalg.norm(rays, axis=1))
     return {

@@ -4,10 +4,13 @@ import cv2
 import numpy as np
 import shapely
 
+from footfall.calibration.from_points import Fit
+from footfall.calibration.subject import Subject
+from footfall.geometry.floor_lines import in_picture, metre_grid, outlines
 from footfall.geometry.grid import Grid
 from footfall.scene import Scene
 from footfall.scene.source import CameraSource
-from footfall.viz.floor_lines import draw_lines, draw_text, in_picture, metre_grid, outlines
+from footfall.viz.drawing import disc, label, stroke
 
 _WIDTH = 1280
 _GRID, _AREA, _SHUT, _STILL = (255, 255, 255), (255, 205, 40), (235, 70, 60), (230, 80, 230)
@@ -25,15 +28,15 @@ def draw_view(scene: Scene, source: CameraSource, still: np.ndarray) -> np.ndarr
     camera = source.camera.resized(size)
     if not scene.area.is_empty:
         lined = picture.copy()
-        draw_lines(lined, in_picture(camera, metre_grid(_bounds(scene))), _GRID, 1)
+        stroke(lined, in_picture(camera, metre_grid(_bounds(scene))), _GRID, 1)
         cv2.addWeighted(lined, 0.6, picture, 0.4, 0, picture)
-        draw_lines(picture, in_picture(camera, outlines(scene.area)), _AREA, 3)
-    draw_lines(picture, in_picture(camera, outlines(scene.obstacles)), _SHUT, 2)
-    draw_lines(picture, [ring * scale for ring in outlines(source.ignore)], _SHUT, 2)
-    draw_lines(picture, [outlines(shapely.box(*edges))[0] * scale for edges in still], _STILL, 2)
+        stroke(picture, in_picture(camera, outlines(scene.area)), _AREA, 3)
+    stroke(picture, in_picture(camera, outlines(scene.obstacles)), _SHUT, 2)
+    stroke(picture, [ring * scale for ring in outlines(source.ignore)], _SHUT, 2)
+    stroke(picture, [outlines(shapely.box(*edges))[0] * scale for edges in still], _STILL, 2)
     cv2.rectangle(picture, (0, 0), (size[0], 34), _INK, -1)
     legend = "white: 1 m grid   yellow: area   red: obstacles, ignore   pink: never moves"
-    draw_text(picture, f"{source.name}     {legend}", (10, 23), _GRID)
+    label(picture, f"{source.name}     {legend}", (5, 17), _GRID, from_left=True)
     return picture
 
 
@@ -56,22 +59,29 @@ def draw_coverage(scene: Scene) -> np.ndarray:
     def place(metres: np.ndarray) -> np.ndarray:
         return grid.to_cells(metres)[..., ::-1] * (1, -1) + (0, grid.shape[0] - 1)
 
-    draw_lines(picture, [place(line) for line in metre_grid(_bounds(scene))], _GRID, 1)
-    draw_lines(picture, [place(ring) for ring in outlines(scene.area)], _INK, 2)
-    draw_lines(picture, [place(ring) for ring in outlines(scene.obstacles)], _SHUT, 2)
+    stroke(picture, [place(line) for line in metre_grid(_bounds(scene))], _GRID, 1)
+    stroke(picture, [place(ring) for ring in outlines(scene.area)], _INK, 2)
+    stroke(picture, [place(ring) for ring in outlines(scene.obstacles)], _SHUT, 2)
     for source in (source for source in scene.sources if source.name in spots):
         spot, facing = spots[source.name], source.camera.pose[2, :2] * reach / 15
-        draw_lines(picture, [place(np.array([spot, spot + facing]))], _INK, 2)
-        x, y = np.clip(place(spot), -1e4, 1e4).astype(int).tolist()
-        cv2.circle(picture, (x, y), 6, _INK, -1, cv2.LINE_AA)
-        draw_text(picture, source.name, (x - 20, y - 12), _INK)
-    bottom = len(picture) - 14
+        stroke(picture, [place(np.array([spot, spot + facing]))], _INK, 2)
+        disc(picture, place(spot), 6, _INK)
+        label(picture, source.name, place(spot) - (0, 18), _INK)
     for count, name in enumerate(("no camera", "one", "two", "three or more")):
-        left = 14 + 128 * count
-        cv2.rectangle(
-            picture, (left, bottom - 14), (left + 16, bottom + 2), _COVERAGE[count].tolist(), -1
-        )
-        draw_text(picture, name, (left + 22, bottom), _INK)
+        corner = 14 + 128 * count, len(picture) - 20
+        label(picture, name, corner, _INK, tuple(_COVERAGE[count].tolist()), from_left=True)
+    return picture
+
+
+def draw_fit(subject: Subject, fit: Fit, pixels: np.ndarray, floor: np.ndarray) -> np.ndarray:
+    """Draw a fitted camera's metre grid over its picture, and each clicked point's error."""
+    scale = max(_WIDTH / max(subject.size), 1)
+    picture = cv2.resize(subject.picture(), None, fx=scale, fy=scale)
+    stroke(picture, [(line + 0.5) * scale - 0.5 for line in subject.grid(fit, floor)], _AREA)
+    for number, at in enumerate((pixels + 0.5) * scale - 0.5):
+        cv2.circle(picture, at.round().astype(int).tolist(), 6, _SHUT, 2, cv2.LINE_AA)
+        text = f"{number + 1}: {fit.pixel_errors[number]:.1f} px"
+        label(picture, text, np.add(at, (4, -12)), _SHUT, from_left=True)
     return picture
 
 

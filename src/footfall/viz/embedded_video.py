@@ -12,7 +12,7 @@ from footfall.core.timeline import Timeline
 from footfall.video.writer import write_video
 from footfall.viz.mosaic import Mosaic
 from footfall.viz.packing import pack
-from footfall.viz.site import View
+from footfall.viz.site import SiteView
 
 _ROOM = (1440, 1080)
 _MOST_RATE, _MOST_PICTURES = 15, 9000
@@ -21,15 +21,18 @@ _KEYFRAME_EVERY = 16
 """A jump decodes up to this many pictures."""
 
 
-def make_reel(views: list[View], timeline: Timeline, progress: Progress) -> dict[str, Any]:
-    """Long footage gets fewer pictures a second, so that the page stays small enough to open."""
+def embed_video(views: list[SiteView], timeline: Timeline, progress: Progress) -> dict[str, Any]:
+    """Return the cameras' mosaic as base64 MP4, with its pictures' times and its tiles.
+
+    Long footage gets fewer pictures a second, so that the page stays small enough to open.
+    """
     seconds = max(np.ptp(timeline.time), 1)
     times = timeline.thinned(min(_MOST_RATE, _MOST_PICTURES / seconds)).time
     mosaic = Mosaic(views, _ROOM, most_zoom=1)
     rate = int(min(8 * _MOST_BYTES / seconds, 20e6))
     options = {"crf": 27, "g": _KEYFRAME_EVERY, "bf": 0, "maxrate": rate, "bufsize": 20 * rate}
     with TemporaryDirectory() as folder:
-        path = Path(folder) / "reel.mp4"
+        path = Path(folder) / "footage.mp4"
         pictures = mosaic.pictures(times, "Adding footage", progress)
         write_video(path, pictures, mosaic.size, times, **options)
         video = b64encode(path.read_bytes()).decode()

@@ -9,11 +9,11 @@ import numpy as np
 from footfall.core.progress import Progress
 from footfall.geometry.camera import Size
 from footfall.viz.palette import BACK
-from footfall.viz.site import View
+from footfall.viz.site import SiteView
 
 
 class Mosaic:
-    def __init__(self, views: Sequence[View], room: Size, most_zoom: float) -> None:
+    def __init__(self, views: Sequence[SiteView], room: Size, most_zoom: float) -> None:
         """Choose the number of columns that shows the views largest within `room`."""
 
         self.views, self.columns, self.size = views, 1, (0, 0)

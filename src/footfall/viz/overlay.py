@@ -8,19 +8,19 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from footfall.analysis.counts import Counts, count_people
+from footfall.analysis.counts import Counts
 from footfall.analysis.trajectories import ROUNDING, Trajectories
 from footfall.core.progress import Progress
 from footfall.core.timeline import Timeline
 from footfall.core.tracks import Tracks
 from footfall.geometry.camera import resizing
+from footfall.geometry.floor_lines import outlines
 from footfall.video.writer import write_video
 from footfall.viz import drawing
-from footfall.viz.figures import figures, pixels_of
-from footfall.viz.floor_lines import outlines
 from footfall.viz.mosaic import Mosaic
 from footfall.viz.palette import BACK, BLACK, GROUND, INK, RULE, SOFT, Colour, colour_of
-from footfall.viz.site import Site, View, anchor, inward
+from footfall.viz.person_boxes import person_boxes, pixels_of
+from footfall.viz.site import Site, SiteView, anchor, inward
 
 _ROOM, _LONE_ROOM, _LEAST_HEIGHT = (1920, 864), (1920, 1080), 720
 _TRAIL_SECONDS, _TRAIL_POINTS = 5, 24
@@ -41,8 +41,7 @@ def write_overlay(
     path: Path, site: Site, timeline: Timeline, tracks: Tracks, progress: Progress
 ) -> None:
     """Write a picture for each moment of `timeline`."""
-    trajectories, period = Trajectories.of(tracks), (timeline.time[0], timeline.time[-1])
-    counts = count_people(trajectories, site.lines, site.zones, site.area, period)
+    trajectories = Trajectories.of(tracks)
     room = _LONE_ROOM if site.in_pixels else site.room_for_views(_ROOM)
     mosaic = Mosaic(site.views, room, most_zoom=1 if site.in_pixels else 1.5)
     cameras = [_Camera(site, *pair) for pair in zip(site.views, mosaic.tiles, strict=True)]
@@ -50,16 +49,15 @@ def write_overlay(
     width, height = mosaic.size
     if not site.in_pixels:
         height = max(height, _LEAST_HEIGHT)
-        floor = _Floor(site, counts, height)
+        floor = _Floor(site, site.count(trajectories, timeline), height)
         width += floor.backdrop.shape[1]
     top, backdrop = (height - wall_height) // 2, np.full((height, width, 3), BACK, np.uint8)
 
     def pictures() -> Iterator[np.ndarray]:
         walls = mosaic.pictures(timeline.time, "Rendering", progress)
         crowds = _crowds(trajectories, timeline.time)
-        for wall, crowd, time, frame in zip(
-            walls, crowds, timeline.time, timeline.frame, strict=True
-        ):
+        moments = zip(walls, crowds, timeline.time, timeline.frame, strict=True)
+        for wall, crowd, time, frame in moments:
             for camera in cameras:
                 camera.draw(wall, crowd)
             whole = backdrop.copy()
@@ -101,7 +99,7 @@ def _clock(site: Site, time: float) -> str:
 
 
 class _Camera:
-    def __init__(self, site: Site, view: View, tile: list[int]) -> None:
+    def __init__(self, site: Site, view: SiteView, tile: list[int]) -> None:
         left, top, width, height = tile
         self.view, self.tile = view, np.s_[top : top + height, left : left + width]
         self.resizing = resizing(view.size, (width, height))
@@ -122,10 +120,10 @@ class _Camera:
             trails, corners = crowd.trail, np.cumsum(crowd.box.reshape(-1, 2, 2), 1)
         else:
             trails = pixels_of(camera, crowd.trail)
-            corners = figures(camera, crowd.trail[:, -1])[:, 2:].reshape(-1, 2, 2)
+            corners = person_boxes(camera, crowd.trail[:, -1])[:, 2:].reshape(-1, 2, 2)
         trails, corners = self.place(trails), self.place(corners)
-        seen = ((corners[:, 1] > 0) & (corners[:, 0] < picture.shape[1::-1])).all(1)
-        far_to_near = sorted(np.flatnonzero(seen), key=lambda n: corners[n, 1, 1])
+        in_view = ((corners[:, 1] > 0) & (corners[:, 0] < picture.shape[1::-1])).all(1)
+        far_to_near = sorted(np.flatnonzero(in_view), key=lambda n: corners[n, 1, 1])
         for n in far_to_near:
             _draw_trail(picture, trails[n], crowd.colour[n])
         for n in far_to_near:
@@ -153,19 +151,16 @@ class _Floor:
 
     def draw(self, crowd: _Crowd, time: float) -> np.ndarray:
         picture, trails = self.backdrop.copy(), self.place(crowd.trail)
-        for number, ((name, path), times) in enumerate(
-            zip(self.site.marks, self.tallies, strict=True)
-        ):
-            up, down = (np.searchsorted(part, time + ROUNDING) for part in times)
+        for number, (name, path) in enumerate(self.site.marks):
+            up, down = (np.searchsorted(part, time + ROUNDING) for part in self.tallies[number])
             tally = f"{up} in, {down} out" if number < len(self.site.lines) else up - down
             x, y = self.place(anchor(path))
             drawing.label(picture, f"{name}: {tally}", (x, y - 13), BLACK, SOFT)
         for trail, colour in zip(trails, crowd.colour, strict=True):
             _draw_trail(picture, trail, colour)
         radius = np.clip(0.25 * self.scale[0], 11, 15)
-        for who, colour, at, velocity in zip(
-            crowd.id, crowd.colour, trails[:, -1], crowd.velocity, strict=True
-        ):
+        for who, at, velocity in zip(crowd.id, trails[:, -1], crowd.velocity, strict=True):
+            colour = colour_of(who)
             if (speed := np.hypot(*velocity)) > 0.2:
                 reach = radius + min(speed, 3) * min(0.6 * self.scale[0], 30)
                 drawing.arrow(picture, at, at + velocity / speed * (reach, -reach), colour)
@@ -181,13 +176,11 @@ class _Floor:
             left, right, bottom, top = site.plan.extent
             near, far = self.place(np.array([(left, top), (right, bottom)]))
             size = np.clip(np.abs(far - near), 1, site.plan.picture.shape[1::-1]).astype(int)
-            plan = cv2.resize(
-                site.plan.picture // 3 * 2, size.tolist(), interpolation=cv2.INTER_AREA
-            )
+            dimmed = site.plan.picture // 3 * 2
+            plan = cv2.resize(dimmed, size.tolist(), interpolation=cv2.INTER_AREA)
             placing = np.column_stack([np.diag((far - near) / size), near])
-            cv2.warpAffine(
-                plan, placing, picture.shape[1::-1], picture, borderMode=cv2.BORDER_TRANSPARENT
-            )
+            whole = picture.shape[1::-1]
+            cv2.warpAffine(plan, placing, whole, picture, borderMode=cv2.BORDER_TRANSPARENT)
         else:
             drawing.stroke(picture, map(self.place, site.grid), RULE)
         drawing.fill(picture, map(self.place, outlines(site.obstacles)), RULE)

@@ -3,11 +3,9 @@
 import math
 from typing import TYPE_CHECKING
 
-import numpy as np
-from jinja2 import Environment, PackageLoader
-
-from footfall.analysis.counts import count_people, since_midnight
+from footfall.analysis.counts import since_midnight
 from footfall.analysis.heat import RAMP, heat_map
+from footfall.analysis.results import numbered
 from footfall.analysis.trajectories import Trajectories
 from footfall.core.progress import Progress, silent
 from footfall.core.timeline import Timeline
@@ -15,20 +13,15 @@ from footfall.core.tracks import Tracks
 from footfall.io.counts import counts_csv
 from footfall.scene import Scene
 from footfall.viz import data, summary
-from footfall.viz.embedded_video import make_reel
+from footfall.viz.embedded_video import embed_video
 from footfall.viz.mosaic import Mosaic
 from footfall.viz.packing import pack
 from footfall.viz.site import Site
+from footfall.viz.templates import TEMPLATES, import_map
 
 if TYPE_CHECKING:
     from footfall.metrics.comparison import Comparison
 
-_TEMPLATES = Environment(
-    loader=PackageLoader("footfall.viz", "web"),
-    autoescape=True,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
 _STAGE = (1400, 630)
 """About the room that a laptop's screen has for the floor and the cameras."""
 
@@ -54,18 +47,19 @@ def render_page(
     truth: Comparison | None = None,
     progress: Progress = silent,
 ) -> str:
-    timeline = timeline[~np.isnan(timeline.frame)]
+    """Return the page for tracks at a site, with the scores and mistakes if there is `truth`."""
+    timeline = numbered(timeline)
     trajectories, times = Trajectories.of(tracks), timeline.time
-    counts = count_people(
-        trajectories, site.lines, site.zones, site.area, (times[0], times[-1]), start=site.start
-    )
+    counts = site.count(trajectories, timeline)
     heat, people = heat_map(trajectories, site.bounds), data.people_data(trajectories)
     headcount = data.headcount(trajectories, times)
-    verdict = None
+    errors, scores = None, truth and truth.scores()
     if truth:
-        from footfall.analysis.mistakes import judge  # SciPy takes a third of a second to load.
+        from footfall.analysis.mistakes import assess  # SciPy is slow to load.
 
-        verdict = judge(tracks, truth, timeline)
+        found = assess(tracks, truth, timeline)
+        true_rows = data.places_data(found.truth, found.time, site)
+        errors = {"rows": true_rows, "mistakes": found.mistakes}
     filmed = footage and any(view.read for view in site.views)
     drawn = data.crowd_data(trajectories, site) | {
         "times": pack(times, 0.001),
@@ -77,21 +71,21 @@ def render_page(
         "marks": data.marks_data(site, counts),
         "views": [data.view_data(site, view) for view in site.views],
         "csv": counts_csv(counts.intervals, site.start),
-        "truth": verdict and data.truth_data(verdict, site),
-        "reel": make_reel(site.views, timeline, progress) if filmed else None,
+        "truth": errors,
+        "footage": embed_video(site.views, timeline, progress) if filmed else None,
     }
     wall = Mosaic(site.views, site.room_for_views(_STAGE), most_zoom=math.inf)
     top = heat.top * (100**2 if site.in_pixels else 1)
     per = "100 \N{MULTIPLICATION SIGN} 100 px" if site.in_pixels else "m²"
-    return _TEMPLATES.get_template("page.html").render(
+    return TEMPLATES.get_template("page.html").render(
         site=site,
         data=drawn,
         anyone=len(tracks) > 0,
         subtitle=summary.subtitle(site, times, timeline.frame, trajectories.step),
         headline=summary.headline(people, headcount.max(), site),
         cards=summary.count_cards(counts),
-        scores=verdict and summary.score_figures(verdict.scores),
-        matching=verdict and summary.matching(verdict.scores),
+        scores=scores,
+        modules=import_map(),
         camera_columns=wall.columns,
         wall_shape=wall.size[0] / max(wall.size[1], 1),
         ramp=", ".join(f"#{bytes(colour).hex()}" for colour in RAMP.tolist()),

@@ -12,10 +12,12 @@ _CODES = (
 
 
 def colour_code(identity: int) -> str:
+    """Return a person's colour as #rrggbb."""
     codes = _CODES.split()
     return f"#{codes[(identity - 1) % len(codes)]}"
 
 
 def colour_of(identity: int) -> Colour:
+    """Return a person's colour as red, green and blue."""
     red, green, blue = bytes.fromhex(colour_code(identity)[1:])
     return red, green, blue

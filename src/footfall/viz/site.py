@@ -4,18 +4,19 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 import shapely
 
+from footfall.analysis.counts import Counts, count_people
+from footfall.analysis.trajectories import Trajectories
 from footfall.core.timeline import Timeline, nearest
 from footfall.geometry.camera import Camera, Size
+from footfall.geometry.floor_lines import in_picture
 from footfall.io.plan import FloorPlan, read_plan
 from footfall.io.scene_file import Line, Zone
 from footfall.scene import Scene
 from footfall.video.footage import Footage
-from footfall.viz.floor_lines import in_picture
 
 Reader = Callable[[np.ndarray, Size], Iterator[np.ndarray | None]]
 """Yields the RGB picture at each time, or None."""
@@ -24,7 +25,7 @@ _GRID_LINES = 24
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class SiteView:
     name: str
     size: Size
     camera: Camera | None
@@ -46,38 +47,24 @@ class Site:
 
     title: str
     area: shapely.Geometry
-    views: list[View] = field(default_factory=list)
+    views: list[SiteView] = field(default_factory=list)
     obstacles: shapely.Geometry = field(default_factory=shapely.Polygon)
     lines: list[Line] = field(default_factory=list)
     zones: list[Zone] = field(default_factory=list)
     plan: FloorPlan | None = None
     start: datetime | None = None
-    scene: Path | None = None
+    scene: Scene | None = None
 
     @classmethod
     def of(cls, scene: Scene) -> Site:
-        views = [
-            View(
-                source.name,
-                source.camera.size,
-                source.camera,
-                source.read if source.footage else None,
-            )
-            for source in scene.sources
-        ]
-        file = scene.file
+        """Return the site of a scene."""
+        file, views = scene.file, []
+        for source in scene.sources:
+            read = source.read if source.footage else None
+            views.append(SiteView(source.name, source.camera.size, source.camera, read))
         plan = read_plan(scene.path, file.plan) if file.plan else None
-        return cls(
-            scene.path.name,
-            scene.area,
-            views,
-            scene.obstacles,
-            file.line,
-            file.zone,
-            plan,
-            scene.start,
-            scene.path,
-        )
+        marks = {"obstacles": scene.obstacles, "lines": file.line, "zones": file.zone, "plan": plan}
+        return cls(scene.path.name, scene.area, views, **marks, start=scene.start, scene=scene)
 
     @classmethod
     def around(cls, title: str, xy: np.ndarray) -> Site:
@@ -91,16 +78,20 @@ class Site:
 
         def read(times: np.ndarray, shown: Size) -> Iterator[np.ndarray | None]:
             assert footage is not None
-            return footage.read(
-                timeline.frame[nearest(timeline.time, times)].astype(int) - 1, shown
-            )
+            frames = timeline.frame[nearest(timeline.time, times)]
+            return footage.read(frames.astype(int) - 1, shown)
 
-        return cls(
-            title, shapely.box(0, 0, *size), [View(title, size, None, read if footage else None)]
-        )
+        view = SiteView(title, size, None, read if footage else None)
+        return cls(title, shapely.box(0, 0, *size), [view])
+
+    def count(self, trajectories: Trajectories, timeline: Timeline) -> Counts:
+        """Count over the site's lines and in its zones, for the whole of `timeline`."""
+        period, start = (timeline.time[0], timeline.time[-1]), self.start
+        return count_people(trajectories, self.lines, self.zones, self.area, period, start=start)
 
     @property
     def in_pixels(self) -> bool:
+        """Whether the tracks are boxes in a picture, and not positions on a floor."""
         return any(view.camera is None for view in self.views)
 
     @cached_property
@@ -147,9 +138,10 @@ class Site:
 
     @property
     def paths(self) -> list[np.ndarray]:
+        """The paths of `marks`."""
         return [path for _, path in self.marks]
 
-    def stand(self, view: View) -> tuple[np.ndarray, np.ndarray] | None:
+    def stand(self, view: SiteView) -> tuple[np.ndarray, np.ndarray] | None:
         """Return where to draw a camera, at the margin if it is further off, and its heading."""
         if view.camera is None or (position := view.camera.position) is None:
             return None

@@ -1,16 +1,13 @@
 """The page's figures, as text."""
 
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from footfall.analysis.counts import Counts
 from footfall.viz.site import Site
-
-if TYPE_CHECKING:
-    from footfall.metrics import Scores
 
 Figures = list[tuple[str, str]]
 _LABELS = {
@@ -23,7 +20,8 @@ _NONE = "\N{EN DASH}"
 
 
 def duration(seconds: float) -> str:
-    """
+    """Return a length of time in words.
+
     >>> duration(4.26), duration(119.7), duration(3725)
     ('4.3 s', '2 min', '1 h 2 min')
     """
@@ -37,6 +35,7 @@ def duration(seconds: float) -> str:
 
 
 def subtitle(site: Site, times: np.ndarray, frames: np.ndarray, step: float) -> str:
+    """Return the date, the length, the frames and the number of cameras, as one line."""
     parts = [duration(np.ptp(times) + step), f"frames {frames[0]:.0f} to {frames[-1]:.0f}"]
     if site.start:
         began = site.start + timedelta(seconds=times[0])
@@ -47,6 +46,7 @@ def subtitle(site: Site, times: np.ndarray, frames: np.ndarray, step: float) -> 
 
 
 def headline(people: dict[str, list], peak: int, site: Site) -> Figures:
+    """Return the labels and values at the top of the page."""
     figures = [("People", f"{len(people['id']):,}"), ("Most at once", f"{peak:,}")]
     if people["id"]:
         figures.append(("Median stay", duration(np.median(people["seconds"]))))
@@ -56,6 +56,7 @@ def headline(people: dict[str, list], peak: int, site: Site) -> Figures:
 
 
 def count_cards(counts: Counts) -> list[dict[str, Any]]:
+    """Return each line's and zone's totals, bars and rows by interval."""
     intervals = counts.intervals.iter_slices(len(counts.edges) - 1)
     return list(map(_card, counts.totals.iter_rows(named=True), intervals, strict=True))
 
@@ -81,24 +82,3 @@ def _cell(row: dict[str, Any], column: str) -> str:
     if column == "mean_dwell":
         return duration(value)
     return f"{value:.2f}" if isinstance(value, float) else f"{value:,}"
-
-
-def score_figures(scores: Scores) -> Figures:
-    rates = {"MOTA": scores.mota, "IDF1": scores.idf1, "HOTA": scores.hota, "MODA": scores.moda}
-    rates |= {"Precision": scores.precision, "Recall": scores.recall}
-    shown = [(name, f"{rate:.1f}") for name, rate in rates.items()]
-    if scores.radius is None:
-        shown.append(("Mean overlap", f"{scores.motp:.1f}%"))
-    else:
-        shown.append(("Mean error", f"{scores.motp:.3f} m"))
-    return [(name, _NONE if "nan" in text else text) for name, text in shown] + [
-        ("Mostly tracked", f"{scores.mostly_tracked} of {scores.people}"),
-        ("Swaps", f"{scores.switches:,}"),
-        ("Missed rows", f"{scores.missed:,}"),
-        ("False rows", f"{scores.false:,}"),
-    ]
-
-
-def matching(scores: Scores) -> str:
-    rule = f"within {scores.radius:g} m" if scores.radius else f"at an IoU of {scores.iou:g}"
-    return f"On the frames that the truth has, matching {rule}."

@@ -53,17 +53,9 @@ def evaluate(
     """
     if redetection is not None and not re.fullmatch(r"\d{1,9}([, ]+\d{1,9})*", redetection):
         raise footfall.FootfallError(f"--redetection {redetection!r} is not a list such as 0,10,50")
-    scores = footfall.evaluate(
-        tracks,
-        truth,
-        scene=scene,
-        radius=radius,
-        frames=frame_span(frames),
-        calibration=calibration,
-        units=units,
-        redetection=map(int, re.findall(r"\d+", redetection or "")),
-        plot=plot,
-    )
+    deltas, span = map(int, re.findall(r"\d+", redetection or "")), frame_span(frames)
+    options: dict = {"scene": scene, "radius": radius, "calibration": calibration, "units": units}
+    scores = footfall.evaluate(tracks, truth, frames=span, redetection=deltas, plot=plot, **options)
     if as_json:
         print(json.dumps(dataclasses.asdict(scores, dict_factory=_for_json), default=list))
     else:

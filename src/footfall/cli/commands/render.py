@@ -1,23 +1,14 @@
 """footfall render."""
 
 import footfall
-from footfall.cli.app import Frames, Output, app, frame_span, named_sources
+from footfall.cli.app import Output, app
 from footfall.cli.display import progress_display
-from footfall.cli.results import Fps, Scene, Sources, TracksFile, Video
+from footfall.cli.results import Shown, TracksFile
 
 
 @app.command
 def render(
-    tracks: TracksFile,
-    /,
-    *,
-    output: Output,
-    scene: Scene = None,
-    footage: bool = True,
-    frames: Frames = ":",
-    source: Sources = (),
-    video: Video = None,
-    fps: Fps = None,
+    tracks: TracksFile, /, *, output: Output, footage: bool = True, shown: Shown = Shown()
 ) -> None:
     """Make a video of the cameras' views, with identities and trails, beside the floor.
 
@@ -28,17 +19,6 @@ def render(
     footage
         Draw over the cameras' pictures, and not over a sketch of the floor.
     """
-    span, sources = frame_span(frames), named_sources(source)
     with progress_display() as progress:
-        footfall.render(
-            tracks,
-            output,
-            scene=scene,
-            footage=footage,
-            frames=span,
-            sources=sources,
-            video=video,
-            fps=fps,
-            progress=progress,
-        )
+        footfall.render(tracks, output, footage=footage, progress=progress, **shown.options())
     print(f"Wrote {output}")

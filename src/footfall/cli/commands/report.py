@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import footfall
-from footfall.cli.app import Frames, Output, app, frame_span, named_sources
+from footfall.cli.app import Output, app
 from footfall.cli.display import progress_display
-from footfall.cli.results import Fps, Scene, Sources, TracksFile, Video
+from footfall.cli.results import Shown, TracksFile
 
 
 @app.command
@@ -14,13 +14,9 @@ def report(
     /,
     *,
     output: Output,
-    scene: Scene = None,
     footage: bool = False,
     truth: Path | None = None,
-    frames: Frames = ":",
-    source: Sources = (),
-    video: Video = None,
-    fps: Fps = None,
+    shown: Shown = Shown(),
 ) -> None:
     """Make the page that plays tracks back, from a file of them.
 
@@ -33,18 +29,7 @@ def report(
     truth
         True tracks: adds the scores, and a list of the mistakes.
     """
-    sources = named_sources(source)
+    options: dict = shown.options() | {"footage": footage, "truth": truth}
     with progress_display() as progress:
-        footfall.write_report(
-            tracks,
-            output,
-            scene=scene,
-            footage=footage,
-            truth=truth,
-            frames=frame_span(frames),
-            sources=sources,
-            video=video,
-            fps=fps,
-            progress=progress,
-        )
+        footfall.write_report(tracks, output, progress=progress, **options)
     print(f"Wrote {output}")

@@ -1,11 +1,11 @@
 // Small things that every part uses.
 
-const byId = (id) => document.getElementById(id);
-const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
-const ROUNDING = 0.001;
+export const byId = (id) => document.getElementById(id);
+export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+export const ROUNDING = 0.001;
 
 /** The index of the last of the sorted `values` that is at most `value`, or `low - 1`. */
-function lastUpTo(values, value, low = 0, high = values.length) {
+export function lastUpTo(values, value, low = 0, high = values.length) {
   while (low < high) {
     const middle = (low + high) >> 1;
     if (values[middle] <= value + ROUNDING) low = middle + 1;
@@ -14,14 +14,14 @@ function lastUpTo(values, value, low = 0, high = values.length) {
   return low - 1;
 }
 
-function element(tag, properties = {}, ...children) {
+export function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);
   return made;
 }
 
 /** Returns a function from seconds to text: the time of day if `clock` gives that at time 0. */
-function timeFormat(clock, end) {
+export function timeFormat(clock, end) {
   const two = (number) => String(Math.floor(number)).padStart(2, "0");
   return (time, tenths = false) => {
     const day = 86400;

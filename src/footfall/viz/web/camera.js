@@ -1,9 +1,11 @@
+import { ON_COLOUR, Panel } from "footfall/panel.js";
+
 /** One camera's picture, or a sketch of the floor as it sees it, with a box round each person. */
-class CameraPanel extends Panel {
+export class CameraPanel extends Panel {
   constructor(canvas, report, index) {
     super(canvas, report);
     this.view = this.data.views[index];
-    this.tile = this.reel?.tiles[index];
+    this.tile = this.footage?.tiles[index];
     canvas.parentElement.querySelector("button")?.addEventListener("click", ({ currentTarget: button }) => {
       button.ariaPressed = button.ariaPressed !== "true";
     });
@@ -44,21 +46,21 @@ class CameraPanel extends Panel {
     const edges = this.view.mesh ? this.lookUp(x, y, 6)?.slice(2) : [x - width / 2, y - height, x + width / 2, y];
     if (!edges) return null;
     const [[left, top], [right, bottom]] = [this.onCanvas(edges[0], edges[1]), this.onCanvas(edges[2], edges[3])];
-    const seen = right > 0 && bottom > 0 && left < this.pen.width && top < this.pen.height;
-    return seen ? [left, top, right - left, bottom - top] : null;
+    const inView = right > 0 && bottom > 0 && left < this.pen.width && top < this.pen.height;
+    return inView ? [left, top, right - left, bottom - top] : null;
   }
 
   draw() {
-    const { pen, player, reel } = this;
+    const { pen, player, footage } = this;
     const traced = (paths) => paths.map((path) => path.map((point) => this.onCanvas(...point)));
-    const filmed = this.tile && player.layers.footage && reel.shown !== null;
-    if (filmed) pen.context.drawImage(reel.picture, ...this.tile, 0, 0, pen.width, pen.height);
+    const filmed = this.tile && player.layers.footage && footage.shown !== null;
+    if (filmed) pen.context.drawImage(footage.picture, ...this.tile, 0, 0, pen.width, pen.height);
     else pen.paths(traced(this.view.grid), { stroke: "#fff", alpha: 0.13 });
     pen.paths(traced(this.view.area), { stroke: "#fff", width: 1.25, alpha: 0.5 });
     pen.paths(traced(this.view.marks), { stroke: "#fff", width: 1.5, alpha: 0.85, dash: [5, 5] });
 
     // Boxes keep to the picture, which can be a little behind the clock.
-    const frameTime = filmed ? reel.shown : player.times[player.moment];
+    const frameTime = filmed ? footage.shown : player.times[player.moment];
     const figures = this.crowd.at(frameTime, filmed ? frameTime : player.time);
     const boxed = figures.map((figure) => ({ ...figure, box: this.boxOf(figure) })).filter(({ box }) => box);
     boxed.sort((a, b) => a.box[3] - b.box[3]);

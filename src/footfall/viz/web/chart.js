@@ -1,7 +1,10 @@
+import { byId } from "footfall/basics.js";
+import { Pen } from "footfall/pen.js";
+
 const TICK_SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 86400];
 
 /** People over time, behind the scrubber, with the followed person's stretches under it. */
-function connectChart({ data, player, clock }) {
+export function connectChart({ data, player, clock }) {
   const pen = new Pen(byId("chart"), draw);
   const most = Math.max(...data.headcount, 1);
   const seconds = player.end - player.start || 1;

@@ -1,5 +1,7 @@
+import { ROUNDING, lastUpTo } from "footfall/basics.js";
+
 /** Everyone's rows, in stretches: each is one person's, unbroken, in order of time. */
-class Crowd {
+export class Crowd {
   constructor({ rows, stretches, people }) {
     this.rows = rows;
     this.people = people.id.map((id, index) => ({

@@ -1,7 +1,10 @@
+import { byId, clamp, lastUpTo } from "footfall/basics.js";
+import { ON_COLOUR, Panel } from "footfall/panel.js";
+
 const MOST_ZOOM = 16;
 
 /** The floor from above, without people. */
-class MapPanel extends Panel {
+export class MapPanel extends Panel {
   zoom = 1;
 
   constructor(canvas, report) {
@@ -81,7 +84,7 @@ class MapPanel extends Panel {
 }
 
 /** The floor with everyone on it. It zooms, and keeps the followed person in the middle. */
-class FloorPanel extends MapPanel {
+export class FloorPanel extends MapPanel {
   constructor(canvas, report) {
     super(canvas, report);
     this.player.listen(() => this.redraw());

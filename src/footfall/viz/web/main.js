@@ -1,3 +1,14 @@
+import { byId, element, timeFormat } from "footfall/basics.js";
+import { CameraPanel } from "footfall/camera.js";
+import { connectChart } from "footfall/chart.js";
+import { Crowd } from "footfall/crowd.js";
+import { FloorPanel, MapPanel } from "footfall/floor.js";
+import { Footage } from "footfall/footage.js";
+import { Player } from "footfall/player.js";
+import { connectCounts, connectMistakes, connectPeople } from "footfall/tables.js";
+import { connectTransport } from "footfall/transport.js";
+import { unpack } from "footfall/unpack.js";
+
 const data = await unpack(JSON.parse(byId("data").textContent));
 for (const picture of [data.floor.plan, data.floor.heat].filter(Boolean)) {
   picture.image = element("img", { src: picture.src });
@@ -8,7 +19,7 @@ const report = {
   data,
   player,
   crowd: new Crowd(data),
-  reel: data.reel && new Reel(data.reel, player),
+  footage: data.footage && new Footage(data.footage, player),
   clock: timeFormat(data.clock, player.end),
 };
 connectTransport(report);

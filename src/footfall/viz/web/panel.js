@@ -1,8 +1,11 @@
+import { ROUNDING, lastUpTo } from "footfall/basics.js";
+import { Pen } from "footfall/pen.js";
+
 const TRAIL_SECONDS = 5;
-const ON_COLOUR = "#0b0e14";
+export const ON_COLOUR = "#0b0e14";
 
 /** A canvas with people on it. A subclass has `draw()`, and `place(x, y)` to find a floor point. */
-class Panel {
+export class Panel {
   /** Where each person was last drawn. */
   targets = [];
 

@@ -1,5 +1,7 @@
+import { clamp } from "footfall/basics.js";
+
 /** Draws on a canvas in CSS pixels, in the page's colours, and asks for a redraw when those change. */
-class Pen {
+export class Pen {
   width = 0;
   height = 0;
 

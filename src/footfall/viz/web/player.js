@@ -1,5 +1,7 @@
+import { clamp, lastUpTo } from "footfall/basics.js";
+
 /** What is being shown. Everything else listens, and draws it. */
-class Player {
+export class Player {
   playing = false;
   speed = 1;
   selected = null;

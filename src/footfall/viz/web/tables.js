@@ -1,3 +1,5 @@
+import { byId, element } from "footfall/basics.js";
+
 const PAGE_ROWS = 100;
 
 /**
@@ -37,7 +39,7 @@ function nameTag({ id, colour }) {
   return element("span", { className: "person", style: `--person: ${colour}` }, `Person ${id}`);
 }
 
-function connectPeople({ data, player, crowd, clock }) {
+export function connectPeople({ data, player, crowd, clock }) {
   const digits = data.floor.inPixels ? 0 : 1;
   const cells = (person) => [
     nameTag(person),
@@ -53,7 +55,7 @@ function connectPeople({ data, player, crowd, clock }) {
   });
 }
 
-function connectMistakes({ data, player, crowd, clock }) {
+export function connectMistakes({ data, player, crowd, clock }) {
   const people = new Map(crowd.people.map((person) => [person.id, person]));
   const cells = (mistake) => [
     clock(mistake.time, true),
@@ -66,7 +68,7 @@ function connectMistakes({ data, player, crowd, clock }) {
   });
 }
 
-function connectCounts({ data, clock }) {
+export function connectCounts({ data, clock }) {
   for (const time of document.querySelectorAll("[data-time]")) time.textContent = clock(Number(time.dataset.time));
   byId("download").addEventListener("click", () => {
     const href = URL.createObjectURL(new Blob([data.csv], { type: "text/csv" }));

@@ -1,5 +1,7 @@
+import { byId } from "footfall/basics.js";
+
 /** Play, pause, speed, layers, and the scrubber with its chart of people over time. */
-function connectTransport({ data, player, crowd, clock }) {
+export function connectTransport({ data, player, crowd, clock }) {
   const [scrubber, play] = [byId("scrubber"), byId("play")];
   Object.assign(scrubber, { min: player.start, max: player.end });
   scrubber.addEventListener("input", () => player.seek(scrubber.valueAsNumber));

@@ -1,6 +1,6 @@
 // Reads what packing.py wrote.
 
-function bytesOf(base64) {
+export function bytesOf(base64) {
   const text = atob(base64);
   const bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
@@ -24,7 +24,7 @@ async function unpackArray({ packed, origin, width, unit }) {
 }
 
 /** Replaces each packed array within `value` by its numbers. */
-async function unpack(value) {
+export async function unpack(value) {
   if (value === null || typeof value !== "object") return value;
   if ("packed" in value) return unpackArray(value);
   const nested = Object.keys(value).filter((key) => typeof value[key] === "object");

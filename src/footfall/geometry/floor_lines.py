@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-import cv2
 import numpy as np
 import shapely
 
@@ -18,6 +17,7 @@ def metre_grid(bounds: Iterable[float]) -> list[np.ndarray]:
 
 
 def outlines(shape: shapely.Geometry) -> list[np.ndarray]:
+    """Return the (n, 2) corners of each ring of a shape's polygons, holes included."""
     return [shapely.get_coordinates(ring) for ring in shapely.get_rings(shapely.get_parts(shape))]
 
 
@@ -26,16 +26,7 @@ def in_picture(camera: Camera, lines: Iterable[np.ndarray]) -> list[np.ndarray]:
     parts = []
     for line in lines:
         points = shapely.get_coordinates(shapely.segmentize(shapely.LineString(line), 0.1))
-        pixels, seen = camera.project(points)
-        changes = np.flatnonzero(np.diff(seen, prepend=False, append=False)).reshape(-1, 2)
+        pixels, in_view = camera.project(points)
+        changes = np.flatnonzero(np.diff(in_view, prepend=False, append=False)).reshape(-1, 2)
         parts += [pixels[start:stop] for start, stop in changes if stop - start > 1]
     return parts
-
-
-def draw_lines(picture: np.ndarray, lines: list[np.ndarray], colour: tuple, width: int) -> None:
-    points = [np.round(line.clip(-1e5, 1e5) * 16).astype(np.int32) for line in lines]
-    cv2.polylines(picture, points, False, colour, width, cv2.LINE_AA, 4)
-
-
-def draw_text(picture: np.ndarray, text: str, corner: tuple[int, int], colour: tuple) -> None:
-    cv2.putText(picture, text, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.55, colour, 1, cv2.LINE_AA)

@@ -1,7 +1,10 @@
+import { ROUNDING, byId, clamp, element, lastUpTo } from "footfall/basics.js";
+import { bytesOf } from "footfall/unpack.js";
+
 const FASTEST_PLAYBACK = 8;
 
 /** The cameras' video, kept in step with the player. `picture` shows the time `shown`. */
-class Reel {
+export class Footage {
   shown = null;
 
   constructor({ video, times, size: [width, height], tiles }, player) {

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from footfall.core.body import HEIGHT
+from footfall.core.body import HEIGHT, WIDTH
 from footfall.geometry.camera import Camera
 
-_HALF_WIDTH, _NUDGE = 0.3, 0.01
+_NUDGE = 0.01
+"""Metres: the step of the finite difference that gives pixels per metre."""
 
 
-def figures(camera: Camera, floor: np.ndarray) -> np.ndarray:
+def person_boxes(camera: Camera, floor: np.ndarray) -> np.ndarray:
     """Return (..., 6) pixels: the feet's x and y, then the box's left, top, right and bottom.
 
     They are NaN where the lens does not reach, as behind the camera.
@@ -20,7 +21,7 @@ def figures(camera: Camera, floor: np.ndarray) -> np.ndarray:
         head = feet - scale[..., :1] * (0, HEIGHT)
     else:
         head = pixels_of(camera, floor, HEIGHT)
-    waist, reach = (feet + head) / 2, _HALF_WIDTH * scale
+    waist, reach = (feet + head) / 2, WIDTH / 2 * scale
     low = np.minimum(np.minimum(feet, head), waist - reach)
     high = np.maximum(np.maximum(feet, head), waist + reach)
     return np.concatenate([feet, low, high], -1)
