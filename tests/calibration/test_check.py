@@ -106,9 +106,9 @@ def test_a_drifting_clock_is_only_a_warning(scene, tmp_path, caplog):
 
 
 @pytest.mark.parametrize("fps", [2, 30])
-def test_a_wrong_frame_rate_for_the_whole_scene_shows_in_the_pace(scene, fps):
-    (doubt,) = footfall.check(edited(scene, lambda content: content.update(fps=fps))).findings
-    assert (doubt.camera, doubt.kind) == (None, "rate")
+def test_a_wrong_frame_rate_for_the_whole_scene_shows_in_walking_speed(scene, fps):
+    (finding,) = footfall.check(edited(scene, lambda s: s.update(fps=fps))).findings
+    assert (finding.camera, finding.kind) == (None, "rate")
 
 
 def test_a_left_handed_world_is_not_refused(scene):
@@ -121,9 +121,11 @@ def test_a_left_handed_world_is_not_refused(scene):
 
 def test_a_figure_that_never_moves_comes_with_its_ignore_polygon(tmp_path):
     path = shop(tmp_path)
-    (doubt,) = footfall.check(path).findings
-    assert (doubt.camera, doubt.kind) == ("cam0", "still")
-    polygon = json.loads(doubt.message[doubt.message.index("[") : doubt.message.rindex("]") + 1])
+    (finding,) = footfall.check(path).findings
+    assert (finding.camera, finding.kind) == ("cam0", "still")
+    polygon = json.loads(
+        finding.message[finding.message.index("[") : finding.message.rindex("]") + 1]
+    )
     assert (
         footfall.check(edited(path, lambda s: s["camera"][0].update(ignore=[polygon]))).findings
         == []

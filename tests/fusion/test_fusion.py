@@ -10,10 +10,12 @@ import pytest
 from testbed.boxed import MANNEQUIN, SIZE, edited, shop, square, tracked, write_boxed
 
 import footfall
+from footfall.core.config.fusion import FusionConfig
 from footfall.core.tracks import Positions
 from footfall.core.view_boxes import ViewBoxes
 from footfall.fusion.fuse import fuse
-from footfall.fusion.measurement_model import sight
+from footfall.fusion.gaussian import single_view
+from footfall.fusion.measurement_model import measure
 from footfall.geometry.parameters import build_camera
 from footfall.scene import load_scene
 from footfall.simulation.crowd import walk
@@ -179,8 +181,8 @@ def test_a_homography_with_no_heights_still_places_the_feet():
     flat = build_camera({"H": [[60, 0, 100], [0, 30, 200], [0, 0, 1]]}, SIZE)
     assert flat.position is None
     box = np.array([[380.0, 220, 420, 320]])
-    found = sight(flat, ViewBoxes(np.zeros(1), np.zeros(1, int), box, np.ones(1)))
-    np.testing.assert_allclose(found.anchor, [[5, 4]], atol=0.3)
+    found = measure(flat, ViewBoxes(np.zeros(1), np.zeros(1, int), box, np.ones(1)), FusionConfig())
+    np.testing.assert_allclose(single_view(found, FusionConfig()).state[:, :2], [[5, 4]], atol=0.3)
 
 
 def test_a_national_grid_gives_the_same_tracks(tmp_path):
@@ -249,7 +251,7 @@ def test_doors_well_inside_the_views_are_learnt(tmp_path, monkeypatch):
         enters = (np.diff(crowd.id, prepend=-1) != 0) | (np.diff(crowd.frame, prepend=0) != 1)
         return Positions(crowd.frame, np.cumsum(enters), crowd.xy)[np.argsort(crowd.frame)]
 
-    monkeypatch.setattr("boxed.walk", between_two_walls)
+    monkeypatch.setattr("testbed.boxed.walk", between_two_walls)
     scene = square(tmp_path, fps=2, cameras=4, people=35, floor=(20, 14), seconds=100)
     assert tracked(scene)[1].idf1 > 95
     monkeypatch.setattr("footfall.linking.stitch._DOOR_ROUNDS", 0)

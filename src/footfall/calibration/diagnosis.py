@@ -4,11 +4,11 @@ import logging
 
 import numpy as np
 
-from footfall.calibration.clocks import mend_clocks
+from footfall.calibration.clocks import estimate_clocks
 from footfall.calibration.findings import Diagnosis, Finding, Measures
-from footfall.calibration.geometry import LEAST_BOXES, mend_geometry
+from footfall.calibration.geometry import LEAST_BOXES, repair_geometry
 from footfall.calibration.observations import ViewObservations, agreement
-from footfall.calibration.walking_speed import POSSIBLE_PACES, pace
+from footfall.calibration.walking_speed import POSSIBLE_SPEEDS, walking_speed
 from footfall.core.timeline import Timeline
 from footfall.core.view_boxes import ViewBoxes
 from footfall.errors import FileError
@@ -17,37 +17,32 @@ from footfall.scene.coverage import points_within
 from footfall.scene.source import CameraSource
 
 logger = logging.getLogger(__name__)
-_CONFIDENT = 0.7
-_RATE = 10.0
+_CONFIDENT, _RATE = 0.7, 10.0
 _WINDOWS, _WINDOW_SECONDS = 4, 60.0
 _GEOMETRY_MOMENTS = 48
 _POOR_SHAPE, _POOR_AGREEMENT = -4.0, 0.35
 
 
-def diagnose(scene: Scene, views: list[ViewBoxes], reach: float) -> Diagnosis:
-    """Judge a scene by each camera's boxes, looking `reach` seconds each way for offsets."""
-    views = [_sample(boxes, scene.timeline.time) for boxes in views]
-    busy = np.unique(np.concatenate([boxes.times[boxes.look] for boxes in views]))
+def diagnose(scene: Scene, boxes: list[ViewBoxes], reach: float) -> Diagnosis:
+    """Judge a scene by each camera's boxes, searching `reach` seconds each way for offsets."""
+    boxes = [_sample(own, scene.timeline.time) for own in boxes]
+    busy = np.unique(np.concatenate([own.times[own.step] for own in boxes]))
     moments = busy[:: len(busy) // _GEOMETRY_MOMENTS + 1]
-    glimpses = [
-        ViewObservations(f, _only(b, moments)) for f, b in zip(scene.sources, views, strict=True)
-    ]
+    sparse = [ViewObservations(s, _only(boxes[n], moments)) for n, s in enumerate(scene.sources)]
     floor = points_within(scene.area, 1000) if scene.file.area else None
-    findings, mended = mend_geometry(glimpses, floor)
+    findings, corrected = repair_geometry(sparse, floor)
 
-    witnesses = [
-        ViewObservations(mended.get(n, source), views[n]) for n, source in enumerate(scene.sources)
-    ]
-    for witness in witnesses:
-        if overflow := _overflow(witness.source, witness.boxes):
+    views = [ViewObservations(corrected.get(n, s), boxes[n]) for n, s in enumerate(scene.sources)]
+    for observed in views:
+        if overflow := _overflow(observed.source, observed.boxes):
             findings = [*(f for f in findings if f.camera != overflow.camera), overflow]
-    late, witnesses, offsets = mend_clocks(witnesses, reach)
+    late, views, offsets = estimate_clocks(views, reach)
     findings += late
     measures = {}
-    for view, witness in enumerate(witnesses):
-        share, distance, count = agreement(witnesses, view)
-        measures[witness.source.name] = Measures(share, distance, offsets[view])
-        if len(witness.boxes) >= LEAST_BOXES and witness.shape < _POOR_SHAPE:
+    for view, observed in enumerate(views):
+        share, distance, count = agreement(views, view)
+        measures[observed.source.name] = Measures(share, distance, offsets[view])
+        if len(observed.boxes) >= LEAST_BOXES and observed.shape < _POOR_SHAPE:
             message = "sees people of the wrong size; check its calibration"
         elif count >= LEAST_BOXES and share < _POOR_AGREEMENT:
             message = (
@@ -56,9 +51,9 @@ def diagnose(scene: Scene, views: list[ViewBoxes], reach: float) -> Diagnosis:
             )
         else:
             continue
-        findings.append(Finding(witness.source.name, "disagreement", message))
-    paces = [speed for speed in map(pace, witnesses) if speed > 0]
-    if paces and not POSSIBLE_PACES[0] < (speed := np.median(paces)) < POSSIBLE_PACES[1]:
+        findings.append(Finding(observed.source.name, "disagreement", message))
+    speeds = [speed for speed in map(walking_speed, views) if speed > 0]
+    if speeds and not POSSIBLE_SPEEDS[0] < (speed := np.median(speeds)) < POSSIBLE_SPEEDS[1]:
         message = (
             f"brisk walkers go at {speed:.1f} m/s, where 1.2 to 1.8 is usual; "
             "the likely cause is a wrong frame rate: check fps"
@@ -67,13 +62,13 @@ def diagnose(scene: Scene, views: list[ViewBoxes], reach: float) -> Diagnosis:
     return Diagnosis(findings, measures)
 
 
-def require_sound(scene: Scene, views: list[ViewBoxes]) -> None:
-    """Refuse a scene that its boxes show to be wrong, and warn of each doubt."""
-    diagnosis = diagnose(scene, views, reach=2.5)
+def require_sound(scene: Scene, boxes: list[ViewBoxes]) -> None:
+    """Refuse a scene that its boxes show to be wrong, and log the lesser findings."""
+    diagnosis = diagnose(scene, boxes, reach=2.5)
     for fault in diagnosis.faults:
         raise FileError(scene.path, str(fault))
-    for doubt in diagnosis.findings:
-        logger.warning("%s: %s", scene.path, doubt)
+    for finding in diagnosis.findings:
+        logger.warning("%s: %s", scene.path, finding)
 
 
 def _overflow(source: CameraSource, boxes: ViewBoxes) -> Finding | None:

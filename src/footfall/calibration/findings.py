@@ -8,12 +8,14 @@ Kind = Literal["calibration", "swap", "size", "offset", "drift", "rate", "disagr
 
 @dataclass(frozen=True)
 class Finding:
+    """One thing that is, or may be, wrong with a scene."""
+
     camera: str | None
     """None if it concerns the whole scene."""
     kind: Kind
     message: str
     fault: bool = False
-    """True if the scene cannot be right, and False if this is only a doubt."""
+    """True if the scene cannot be right, and False if this is only a warning."""
 
     def __str__(self) -> str:
         return f"camera {self.camera!r} {self.message}" if self.camera else self.message
@@ -33,10 +35,13 @@ class Measures:
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """All that a check found."""
+
     findings: list[Finding]
     cameras: dict[str, Measures] = field(default_factory=dict)
     """Empty if there were no boxes to measure with."""
 
     @property
     def faults(self) -> list[Finding]:
+        """The findings with which the scene cannot be right."""
         return [finding for finding in self.findings if finding.fault]

@@ -16,12 +16,14 @@ _MOST_POINTS = 500
 _CLICK = 1 / 500
 """The error of a pixel that someone picked, as a share of the picture's width."""
 _PRIORS = np.array([1.0, 0.02, 0.025, 0.025, 0.3, 0.05])
-"""How far lenses stray in log focal length, log pixel shape, centre (in widths), k1 and k2."""
+"""Prior deviations of log focal length, log pixel shape, centre (in widths), k1 and k2."""
 _WORST_ERROR = 0.03
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
+    """A camera fitted to points, and how well it fits."""
+
     parts: dict[str, Any]
     """The calibration, as its file holds it."""
     camera: Camera
@@ -32,6 +34,7 @@ class Fit:
 
     @property
     def summary(self) -> str:
+        """Where the camera is, in a sentence."""
         assert self.camera.position is not None
         x, y, height = self.camera.position
         return (
@@ -55,13 +58,13 @@ def fit_camera(
     usual, click = focal or 0.9 * max(size), _CLICK * max(size)
 
     def lens(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        stray = np.zeros(len(free))
-        stray[free] = values[6:] * _PRIORS[free]
-        length, (x, y) = usual * np.exp(stray[0]), np.add(size, -1) / 2 + stray[2:4] * max(size)
-        matrix = np.array([[length, 0, x], [0, length * np.exp(stray[1]), y], [0, 0, 1]])
-        return matrix, np.append(stray[4:], (0, 0))
+        change = np.zeros(len(free))
+        change[free] = values[6:] * _PRIORS[free]
+        length, (x, y) = usual * np.exp(change[0]), np.add(size, -1) / 2 + change[2:4] * max(size)
+        matrix = np.array([[length, 0, x], [0, length * np.exp(change[1]), y], [0, 0, 1]])
+        return matrix, np.append(change[4:], (0, 0))
 
-    def misfit(values: np.ndarray) -> np.ndarray:
+    def residuals(values: np.ndarray) -> np.ndarray:
         shown = cv2.projectPoints(points, values[:3], values[3:6], *lens(values))[0][:, 0]
         return np.append((shown - pixels) / click, values[6:])
 
@@ -70,7 +73,7 @@ def fit_camera(
         start[6] = log_focal
         _, turn, shift = cv2.solvePnP(points, pixels, *lens(start), flags=cv2.SOLVEPNP_SQPNP)
         start[:6] = np.append(turn, shift)
-        return least_squares(misfit, start, max_nfev=100)
+        return least_squares(residuals, start, max_nfev=100)
 
     best = min(map(descend, [0.0] if focal else [-0.9, 0.0, 1.1]), key=lambda found: found.cost)
     (matrix, dist), rotation = lens(best.x), cv2.Rodrigues(best.x[:3])[0]
@@ -80,8 +83,8 @@ def fit_camera(
     errors = np.linalg.norm(camera.project(floor)[0] - pixels, axis=1)
     apart = np.linalg.norm(camera.to_floor(pixels) - floor, axis=1)
     _refuse_the_absurd(camera, errors, apart)
-    doubt = np.sqrt(np.linalg.pinv(best.jac.T @ best.jac)[6, 6]) if focal is None else 0.0
-    return Fit(parts, camera, errors, apart, _notes(pixels, errors, click, doubt, size))
+    deviation = np.sqrt(np.linalg.pinv(best.jac.T @ best.jac)[6, 6]) if focal is None else 0.0
+    return Fit(parts, camera, errors, apart, _notes(pixels, errors, deviation, size))
 
 
 def _check(pixels: np.ndarray, floor: np.ndarray, size: Size, focal: float | None) -> None:
@@ -89,20 +92,15 @@ def _check(pixels: np.ndarray, floor: np.ndarray, size: Size, focal: float | Non
         raise FootfallError(f"needs {FEWEST_POINTS} to {_MOST_POINTS} points, and has {len(floor)}")
     if focal is not None and not 0.1 * max(size) <= focal <= 50 * max(size):
         raise FootfallError(f"a focal length of {focal:g} cannot be right; give it in pixels")
-    outside = np.flatnonzero(((pixels < -1) | (pixels > size)).any(1))
-    if len(outside):
-        raise FootfallError(
-            f"point {outside[0] + 1} is outside the picture of {size[0]} x {size[1]}"
-        )
+    for row in np.flatnonzero(((pixels < -1) | (pixels > size)).any(1)):
+        raise FootfallError(f"point {row + 1} is outside the picture of {size[0]} x {size[1]}")
     for name, places in (("in the picture", pixels), ("on the floor", floor)):
         places = np.unique(places, axis=0)
         # Four points fix a view only if every three of them make a triangle.
         for left_out in range(len(places)):
             rest = np.delete(places, left_out, 0)
-            spread = (
-                np.linalg.svd(rest - rest.mean(0), compute_uv=False) if len(rest) > 2 else [1, 0]
-            )
-            if spread[1] < 0.01 * spread[0]:
+            extent = np.linalg.svdvals(rest - rest.mean(0)) if len(rest) > 2 else [1, 0]
+            if extent[1] < 0.01 * extent[0]:
                 raise FootfallError(f"all the points, or all but one, are in a line {name}")
 
 
@@ -120,9 +118,7 @@ def _refuse_the_absurd(camera: Camera, errors: np.ndarray, apart: np.ndarray) ->
         )
 
 
-def _notes(
-    pixels: np.ndarray, errors: np.ndarray, click: float, doubt: float, size: Size
-) -> list[str]:
+def _notes(pixels: np.ndarray, errors: np.ndarray, focal_deviation: float, size: Size) -> list[str]:
     notes = []
     if len(errors) < ENOUGH_TO_JUDGE:
         notes.append(
@@ -131,9 +127,9 @@ def _notes(
         )
     if len(errors) < ENOUGH_FOR_DISTORTION:
         notes.append(f"Lens distortion is estimated from {ENOUGH_FOR_DISTORTION} points or more.")
-    if errors.max() > 4 * click:
+    if errors.max() > 4 * _CLICK * max(size):
         notes.append(f"Point {errors.argmax() + 1} fits badly; check it and its neighbours.")
-    if doubt > 0.25:
+    if focal_deviation > 0.25:
         notes.append("These points say little of the focal length, and so of heights; give it.")
     if cv2.contourArea(cv2.convexHull(pixels.astype(np.float32))) < 0.04 * size[0] * size[1]:
         notes.append("The points cover little of the picture; spread them over the whole area.")

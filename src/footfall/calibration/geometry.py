@@ -9,6 +9,7 @@ import numpy as np
 from footfall.calibration.findings import Finding, Kind
 from footfall.calibration.observations import ViewObservations, agreement
 from footfall.geometry.camera import Size
+from footfall.geometry.parameters import Calibration
 from footfall.scene.placement import impossibility, reread
 from footfall.scene.source import CameraSource
 
@@ -21,7 +22,7 @@ _COMMON_SIZES = (
 _SOUND_SHAPE, _SOUND_AGREEMENT = -1.0, 0.8
 _FAIR_SHAPE, _ABSURD_SHAPE = -2.5, -5.0
 _NOTABLE = 0.8
-"""Log odds a box that a repair must gain to be a doubt, and from the other views to be a fault."""
+"""Log odds a box that a repair must gain for a warning, and from the other views for a fault."""
 
 
 class _Repair(NamedTuple):
@@ -30,91 +31,74 @@ class _Repair(NamedTuple):
     changed: dict[int, ViewObservations]
 
 
-def mend_geometry(
-    witnesses: list[ViewObservations], floor: np.ndarray | None
+def repair_geometry(
+    views: list[ViewObservations], floor: np.ndarray | None
 ) -> tuple[list[Finding], dict[int, CameraSource]]:
-    """Make the best repair until none helps; return what was wrong, and the mended feeds."""
-    witnesses, findings, mended = list(witnesses), [], {}
-    for _ in witnesses:
-        gains = {
-            number: (_gain(witnesses, repair), repair)
-            for number, repair in enumerate(_repairs(witnesses, floor))
-        }
-        if not gains:
+    """Make the best repair until none helps; return what was wrong, and the corrected sources."""
+    views, findings, corrected = list(views), [], {}
+    for _ in views:
+        gains = [(*_gain(views, repair), repair) for repair in _repairs(views, floor)]
+        shape, support, best = max(gains, key=lambda gain: sum(gain[:2]), default=(0, 0, None))
+        if best is None or shape + support < _NOTABLE:
             break
-        (shape, support), best = max(gains.values(), key=lambda pair: sum(pair[0]))
-        if shape + support < _NOTABLE:
-            break
-        view = next(iter(best.changed))
+        own = views[next(iter(best.changed))]
         # One view alone could be of children, or of people behind desks.
-        absurd = witnesses[view].shape < _ABSURD_SHAPE or impossibility(
-            witnesses[view].source, floor
-        )
-        sure = support > _NOTABLE or bool(absurd)
+        absurd = own.shape < _ABSURD_SHAPE or bool(impossibility(own.source, floor))
         effect = "disagrees with the others" if support > shape else "sees people of the wrong size"
         message = f"{effect}; the likely cause is {best.mistake}"
-        findings.append(Finding(witnesses[view].source.name, best.kind, message, sure))
-        for view, witness in best.changed.items():
-            witnesses[view], mended[view] = witness, witness.source
-    return findings, mended
+        findings.append(Finding(own.source.name, best.kind, message, support > _NOTABLE or absurd))
+        for view, observed in best.changed.items():
+            views[view], corrected[view] = observed, observed.source
+    return findings, corrected
 
 
-def _gain(witnesses: list[ViewObservations], repair: _Repair) -> tuple[float, float]:
+def _gain(views: list[ViewObservations], repair: _Repair) -> tuple[float, float]:
     """Return what a repair adds, a box, by the people's sizes and by the other views' support."""
-    repaired = [repair.changed.get(view, witness) for view, witness in enumerate(witnesses)]
-    shape = sum(repaired[view].shape - witnesses[view].shape for view in repair.changed)
-    return shape, sum(_support(repaired, v) - _support(witnesses, v) for v in repair.changed)
+    repaired = [repair.changed.get(view, observed) for view, observed in enumerate(views)]
+    shape = sum(repaired[view].shape - views[view].shape for view in repair.changed)
+    return shape, sum(_support(repaired, v) - _support(views, v) for v in repair.changed)
 
 
-def _support(witnesses: list[ViewObservations], view: int) -> float:
-    own, others = witnesses[view], witnesses[:view] + witnesses[view + 1 :]
-    looks, times = np.arange(len(own.boxes.times)), own.boxes.times
-    totals = sorted(np.nansum(own.support(looks, other, other.looks_at(times))) for other in others)
+def _support(views: list[ViewObservations], view: int) -> float:
+    own, others, times = views[view], views[:view] + views[view + 1 :], views[view].boxes.times
+    totals = sorted(own.compare(times, other, times)[0].sum() for other in others)
     # The best two, so that a camera with few neighbours is judged like one with many.
     return float(np.mean(totals[-2:] or 0)) / max(len(own.boxes), 1)
 
 
-def _repairs(witnesses: list[ViewObservations], floor: np.ndarray | None) -> Iterator[_Repair]:
-    suspects = [
-        view
-        for view, witness in enumerate(witnesses)
-        if len(witness.boxes) >= LEAST_BOXES
-        and not (witness.shape > _SOUND_SHAPE and agreement(witnesses, view)[0] > _SOUND_AGREEMENT)
-    ]
-    for view in suspects:
-        for repair in _repairs_of(witnesses, view):
-            if all(
-                witness.shape > _FAIR_SHAPE and not impossibility(witness.source, floor)
-                for witness in repair.changed.values()
-            ):
+def _repairs(views: list[ViewObservations], floor: np.ndarray | None) -> Iterator[_Repair]:
+    for view, own in enumerate(views):
+        sound = own.shape > _SOUND_SHAPE and agreement(views, view)[0] > _SOUND_AGREEMENT
+        for repair in () if sound or len(own.boxes) < LEAST_BOXES else _repairs_of(views, view):
+            changed = repair.changed.values()
+            if all(v.shape > _FAIR_SHAPE and not impossibility(v.source, floor) for v in changed):
                 yield repair
 
 
-def _repairs_of(witnesses: list[ViewObservations], view: int) -> Iterator[_Repair]:
-    own = witnesses[view]
+def _repairs_of(views: list[ViewObservations], view: int) -> Iterator[_Repair]:
+    own = views[view]
     source, calibration = own.source, own.source.calibration
     for mistake, other in reread(source):
         yield _Repair("calibration", mistake, {view: ViewObservations(other, own.boxes)})
-    for width, height in _other_sizes(calibration.size):
-        resized = replace(calibration, size=(width, height))
-        other = replace(source, calibration=resized, camera=resized.camera(source.camera.size))
+    scaled = np.outer((1 / 4, 1 / 3, 1 / 2, 2, 3, 4), calibration.size).round().astype(int)
+    for width, height in sorted(
+        {*_COMMON_SIZES, *map(tuple, scaled.tolist())} - {calibration.size}
+    ):
+        resized = _recalibrated(own, replace(calibration, size=(width, height)), source.camera.size)
         mistake = f"a wrong image size: set size = [{width}, {height}], or check boxes_size"
-        yield _Repair("size", mistake, {view: ViewObservations(other, own.boxes)})
-    for number, rival in enumerate(witnesses):
+        yield _Repair("size", mistake, {view: resized})
+    for number, rival in enumerate(views):
         if number != view:
             mistake = f"swapped cameras: it and {rival.source.name!r} have each other's calibration"
             changed = {view: _borrowing(own, rival.source), number: _borrowing(rival, source)}
             yield _Repair("swap", mistake, changed)
 
 
-def _other_sizes(size: Size) -> list[Size]:
-    scaled = [(round(size[0] * k), round(size[1] * k)) for k in (1 / 4, 1 / 3, 1 / 2, 2, 3, 4)]
-    return sorted({*_COMMON_SIZES, *scaled} - {size})
+def _borrowing(own: ViewObservations, lender: CameraSource) -> ViewObservations:
+    size = own.source.camera.size if own.source.footage else lender.camera.size
+    return _recalibrated(own, lender.calibration, size)
 
 
-def _borrowing(witness: ViewObservations, lender: CameraSource) -> ViewObservations:
-    size = witness.source.camera.size if witness.source.footage else lender.camera.size
-    camera = lender.calibration.camera(size)
-    return ViewObservations(
-        replace(witness.source, calibration=lender.calibration, camera=camera), witness.boxes
-    )
+def _recalibrated(own: ViewObservations, calibration: Calibration, size: Size) -> ViewObservations:
+    camera = calibration.camera(size)
+    return replace(own, source=replace(own.source, calibration=calibration, camera=camera))

@@ -5,28 +5,28 @@ import numpy as np
 from footfall.calibration.observations import ViewObservations
 from footfall.core.jit import kernel
 
-USUAL_PACE = 1.4
-POSSIBLE_PACES = (0.55, 2.8)
+USUAL_SPEED = 1.4
+POSSIBLE_SPEEDS = (0.55, 2.8)
 _LEAST_WALKS = 30
 _LONGEST_STRIDE = 1.5
 
 
-def pace(witness: ViewObservations) -> float:
+def walking_speed(view: ViewObservations) -> float:
     """Return the metres a second of the briskest tenth of one-second walks; NaN if they are few."""
-    speeds = _speeds(witness.places.copy(), witness.lifelike, witness.starts, witness.boxes.times)
+    speeds = _speeds(view.places.copy(), view.plausible, view.starts, view.boxes.times)
     speeds = speeds[speeds > 0]
     return float(np.quantile(speeds, 0.9)) if len(speeds) >= _LEAST_WALKS else np.nan
 
 
 @kernel
 def _speeds(
-    places: np.ndarray, lifelike: np.ndarray, starts: np.ndarray, times: np.ndarray
+    places: np.ndarray, plausible: np.ndarray, starts: np.ndarray, times: np.ndarray
 ) -> np.ndarray:
     """Follow people who are each other's nearest, which needs no idea of the time step."""
     after, time = np.full(len(places), -1), np.empty(len(places))
-    for look in range(len(times)):
-        first, middle, stop = starts[look], starts[look + 1], starts[min(look + 2, len(times))]
-        time[first:middle] = times[look]
+    for step in range(len(times)):
+        first, middle, stop = starts[step], starts[step + 1], starts[min(step + 2, len(times))]
+        time[first:middle] = times[step]
         if first == middle or middle == stop:
             continue
         apart = np.hypot(
@@ -36,7 +36,7 @@ def _speeds(
         for row in range(middle - first):
             column = np.argmin(apart[row])
             mutual = np.argmin(apart[:, column]) == row and apart[row, column] < _LONGEST_STRIDE
-            if mutual and lifelike[first + row] and lifelike[middle + column]:
+            if mutual and plausible[first + row] and plausible[middle + column]:
                 after[first + row] = middle + column
     speeds = np.zeros(len(places))
     for start in range(len(places)):

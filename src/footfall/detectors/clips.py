@@ -9,9 +9,7 @@ from footfall.scene import Scene
 from footfall.scene.coverage import points_within
 from footfall.scene.source import CameraSource
 
-_GLANCES_A_CLIP = 6
-_GLANCE = (96, 64)
-_CHANGE = 20
+_CANDIDATES_A_CLIP, _THUMBNAIL, _CHANGE = 6, (96, 64), 20
 _QUIET_SHARE = 0.1
 """The empty floor has to be learnt too, in every light."""
 
@@ -24,14 +22,13 @@ def choose_clips(
         return times
     length = int(np.clip(round(seconds / np.median(np.diff(times))), 2, steps))
     count, slots = steps // length, len(times) // length
-    starts = np.linspace(0, len(times) - length, min(slots, count * _GLANCES_A_CLIP)).astype(int)
+    starts = np.linspace(0, len(times) - length, min(slots, count * _CANDIDATES_A_CLIP)).astype(int)
     activity = np.zeros(len(starts))
     for done, source in enumerate(scene.sources, 1):
         activity += _activity(scene, source, times[starts + length // 2])
         progress("Looking for people", done, len(scene.sources))
     # Even steps through the running sum of activity spread the clips over the whole footage.
-    weight = activity / max(activity.mean(), 1e-9) + _QUIET_SHARE
-    share = weight / weight.sum() * count
+    share = activity / max(activity.mean(), 1e-9) + _QUIET_SHARE
     for _ in range(8):  # A clip can be taken only once, so what it cannot hold goes to the rest.
         share = np.minimum(share * count / share.sum(), 1)
     chosen = np.searchsorted(np.cumsum(share), (np.arange(count) + 0.5) * share.sum() / count)
@@ -40,19 +37,19 @@ def choose_clips(
 
 
 def _activity(scene: Scene, source: CameraSource, times: np.ndarray) -> np.ndarray:
-    """Return how much of the picture of the area differs from the glances before and after."""
-    camera, watched = source.camera.resized(_GLANCE), np.zeros(_GLANCE[::-1], bool)
-    pixels, seen = camera.project(points_within(scene.area)[:, None], np.linspace(0, 1.6, 9))
-    watched[tuple((pixels[seen] + 0.5).astype(int).T[::-1])] = True
-    glances = {
-        number: cv2.cvtColor(np.ascontiguousarray(picture), cv2.COLOR_RGB2GRAY)[watched]
-        for number, picture in enumerate(source.read(times, _GLANCE))
+    """Return how much of the area's picture differs from the thumbnails before and after."""
+    camera, mask = source.camera.resized(_THUMBNAIL), np.zeros(_THUMBNAIL[::-1], bool)
+    pixels, in_view = camera.project(points_within(scene.area)[:, None], np.linspace(0, 1.6, 9))
+    mask[tuple((pixels[in_view] + 0.5).astype(int).T[::-1])] = True
+    thumbnails = {
+        number: cv2.cvtColor(np.ascontiguousarray(picture), cv2.COLOR_RGB2GRAY)[mask]
+        for number, picture in enumerate(source.read(times, _THUMBNAIL))
         if picture is not None
     }
     activity = np.zeros(len(times))
-    if glances and watched.any():
-        grey = np.array(list(glances.values()), np.int16)
+    if thumbnails and mask.any():
+        grey = np.array(list(thumbnails.values()), np.int16)
         change = grey - median_filter(grey, (9, 1), mode="mirror")
         change = change - np.median(change, 1, keepdims=True)  # A cloud is not a crowd.
-        activity[list(glances)] = (np.abs(change) > _CHANGE).mean(1)
+        activity[list(thumbnails)] = (np.abs(change) > _CHANGE).mean(1)
     return np.sqrt(activity)

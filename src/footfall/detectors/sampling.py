@@ -21,6 +21,8 @@ _PICTURE_PIXELS = (576 * 432, 1280 * 720)
 
 @dataclass(frozen=True)
 class Budget:
+    """How much footage a sample may hold."""
+
     pixels: float
     """What the detector is shown in all, which is what decides its time."""
     steps: tuple[int, int]
@@ -32,13 +34,10 @@ def box_steps(scene: Scene, timeline: Timeline, rate: float) -> np.ndarray:
     """Return the times to work at, which are those of the boxes if they skip pictures."""
     usable = np.ones(len(timeline), bool)
     for source in reversed(scene.sources):  # The first camera has the last word.
-        if source.boxes is not None and len(source.boxes.times):
-            covered = pictures_at(source.boxes.times, timeline.time) >= 0
-            covered |= (timeline.time > source.boxes.times[0]) & (
-                timeline.time < source.boxes.times[-1]
-            )
-            usable[covered] = False
-            usable[nearest(timeline.time, source.boxes.times)] = True
+        if source.boxes is not None and len(times := source.boxes.times):
+            between = (timeline.time > times[0]) & (timeline.time < times[-1])
+            usable[between | (pictures_at(times, timeline.time) >= 0)] = False
+            usable[nearest(timeline.time, times)] = True
     return timeline[usable].thinned(rate).time
 
 
@@ -51,10 +50,8 @@ def sample_boxes(
     device: str | None,
     progress: Progress,
 ) -> tuple[np.ndarray, list[ViewBoxes]]:
-    """Return the times of the sample, and each camera's sifted boxes."""
-    wanting = [
-        (source, _detector_size(scene, source)) for source in scene.sources if source.boxes is None
-    ]
+    """Return the times of the sample, and each camera's filtered boxes."""
+    wanting = [(s, _detector_size(scene, s)) for s in scene.sources if s.boxes is None]
     pixels = sum(width * height for _, (width, height) in wanting)
     steps = int(np.clip(budget.pixels / max(pixels, 1), *budget.steps))
     times = choose_clips(scene, times, steps=steps, seconds=budget.clip_seconds, progress=progress)

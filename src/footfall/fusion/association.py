@@ -1,167 +1,131 @@
-"""Which boxes of a step show the same person, and how sure it is that someone is there."""
+"""Which boxes of a step show the same person, and the log odds that someone is there."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from footfall.core.body import WIDTH
+from footfall.core.config.fusion import FusionConfig
 from footfall.core.jit import kernel
-from footfall.fusion.gaussian import (
-    Belief,
-    BoxMeasurements,
-    confirm,
-    could_show,
-    error_of,
-    lean_kernel,
-    store,
-    stored,
-)
-from footfall.fusion.measurement_model import FEET, HEAD, SIDE
+from footfall.fusion.gaussian import Gaussian, SingleView, load, residual, update, within_gate
+from footfall.fusion.measurement_model import FEET, HEAD, SIDE, Measurements
 
-_FAINTEST = -3.0
-_LEAST_GAIN, _HOPELESS = -0.5, -5.0
-_BODY_WIDTH = 0.5
-_PERSONAL_SPACE = 0.3
-_CROWDED = 6.0
-"""The log odds against two people on one spot."""
+_HOPELESS = -5.0
+"""The log likelihood ratio below which a box is not tried again for the same person."""
 
 
-class Watch(NamedTuple):
+class RecallMap(NamedTuple):
     """How likely each camera is to report someone who stands in the open, on a grid."""
 
     recall: np.ndarray
     """(views, rows, columns)."""
-    corner: tuple[float, float]
+    corner: np.ndarray
     cell: float
 
 
 class People(NamedTuple):
+    """Columns over fused detections."""
+
     step: np.ndarray
-    belief: np.ndarray
-    """(n, 9)."""
+    state: np.ndarray
+    """(n, 9): the stored `Gaussian`."""
     odds: np.ndarray
     """The log odds that someone is there."""
     boxes: np.ndarray
     """(n, views): the box in each view, or -1."""
-    exposure: np.ndarray
-    """(n, views): how much of the person nobody hides."""
 
 
-@njit(inline="always")
-def watched_cell(watch: Watch, x: float, y: float) -> tuple[int, int]:
-    _, rows, columns = watch.recall.shape
-    row, column = (y - watch.corner[1]) / watch.cell, (x - watch.corner[0]) / watch.cell
-    return int(min(max(row, 0), rows - 1)), int(min(max(column, 0), columns - 1))
-
-
-@lean_kernel
-def _exposure(clues: BoxMeasurements, first: int, stop: int, own: int, belief: Belief) -> float:
+@kernel(error_model="numpy", _nrt=False)
+def _visibility(boxes: Measurements, first: int, stop: int, g: Gaussian) -> float:
     """Return the share of a person that one view's boxes of nearer people leave in sight."""
-    x, y, h, share, gaze = belief.x, belief.y, belief.h, 1.0, clues.gaze
+    share, depth, planes, variance = 1.0, boxes.depth, boxes.planes, boxes.variance
     for box in range(first, stop):
-        distance = gaze[box, 0] * x + gaze[box, 1] * y + gaze[box, 2] * h + gaze[box, 3]
-        aside = abs(error_of(clues.planes, box, SIDE, x, y, h))
-        across = ((clues.breadth[box] * distance + _BODY_WIDTH) / 2 - aside) / _BODY_WIDTH
-        if across <= 0 or box == own:
-            continue
-        below, above = (
-            -error_of(clues.planes, box, FEET, x, y, h),
-            error_of(clues.planes, box, HEAD, x, y, h),
-        )
+        distance = depth[box, 0] * g.x + depth[box, 1] * g.y + depth[box, 2] * g.h + depth[box, 3]
+        aside = abs(residual(planes, box, SIDE, g))
+        across = 0.5 + (boxes.angular_width[box] * distance / 2 - aside) / WIDTH
         # Feet below the box's are in front of it, unless its own are cut off.
-        if below > 0.25 and clues.variance[box, FEET] < np.inf:
+        if across <= 0 or (residual(planes, box, FEET, g) < -0.25 and variance[box, FEET] < np.inf):
             continue
-        upright = 1 - max(above, 0) / h * (clues.variance[box, HEAD] < np.inf)
-        share *= 1 - min(across, 1) * max(upright, 0) / (1 + math.exp(-clues.odds[box]))
+        above = max(residual(planes, box, HEAD, g), 0) * (variance[box, HEAD] < np.inf)
+        share *= 1 - min(across, 1) * max(1 - above / g.h, 0) / (1 + math.exp(-boxes.odds[box]))
     return share
 
 
-@lean_kernel
+@kernel(error_model="numpy", _nrt=False)
 def _grow(
-    clues: BoxMeasurements,
-    starts: np.ndarray,
-    present: np.ndarray,
-    watch: Watch,
-    taken: np.ndarray,
-    shortlist: np.ndarray,
+    boxes: Measurements,
+    alone: SingleView,
     seed: int,
-    boxes: np.ndarray,
-    exposure: np.ndarray,
-) -> tuple[Belief, float]:
-    """Gather the free boxes that best confirm `seed`, into `boxes`; return the belief and odds."""
-    belief, odds = stored(clues.alone, seed), clues.odds[seed] + clues.misshapen[seed]
-    boxes[:] = -1
-    boxes[clues.camera[seed]] = seed
-    count = 0
-    for box in range(starts[0], starts[-1]):
-        shortlist[count] = box
-        count += not taken[box]
+    free: np.ndarray,
+    chosen: np.ndarray,
+    config: FusionConfig,
+) -> tuple[Gaussian, float]:
+    """Greedily add to `seed` one of the `free` boxes a view, into `chosen`. It overwrites `free`.
+
+    Returns the posterior, and the sum of the boxes' log odds and log likelihood ratios.
+    """
+    g, odds, count = load(alone.state, seed), boxes.odds[seed] + alone.shape[seed], len(free)
+    chosen[:] = -1
+    chosen[boxes.camera[seed]] = seed
     while True:
-        best, most, best_belief, listed, count = -1, _LEAST_GAIN, belief, count, 0
-        for place in range(listed):
-            box = shortlist[place]
-            if boxes[clues.camera[box]] < 0 and could_show(clues, box, belief):
-                after, gain = confirm(clues, box, belief)
-                shortlist[count] = box
+        best, most, posterior, listed, count = -1, 0.0, g, count, 0
+        for box in free[:listed]:
+            if chosen[boxes.camera[box]] < 0 and within_gate(boxes, box, g):
+                after, density, _ = update(g, boxes, box, config.outlier_rate)
+                gain, free[count] = density - alone.clutter[box], box
                 count += gain > _HOPELESS
-                if gain + clues.odds[box] > most and gain > _FAINTEST:
-                    best, most, best_belief = box, gain + clues.odds[box], after
+                if gain + boxes.odds[box] > most and gain > config.least_odds:
+                    best, most, posterior = box, gain + boxes.odds[box], after
         if best < 0:
-            break
-        boxes[clues.camera[best]], belief, odds = best, best_belief, odds + most
-    row, column = watched_cell(watch, belief.x, belief.y)
-    for view in range(len(boxes)):
-        exposure[view] = 0
-        if present[view] and watch.recall[view, row, column] > 0:
-            exposure[view] = _exposure(clues, starts[view], starts[view + 1], boxes[view], belief)
-            if boxes[view] < 0:
-                odds += math.log1p(-watch.recall[view, row, column] * exposure[view])
-    return belief, odds
+            return g, odds
+        chosen[boxes.camera[best]], g, odds = best, posterior, odds + most
 
 
 @kernel(error_model="numpy", nogil=True)
 def associate(
-    clues: BoxMeasurements, starts: np.ndarray, present: np.ndarray, watch: Watch
+    boxes: Measurements,
+    alone: SingleView,
+    present: np.ndarray,
+    maps: RecallMap,
+    config: FusionConfig,
 ) -> People:
     """Explain each step's boxes by people, the surest first.
 
-    The boxes of a step and a view begin at `starts[step * views + view]`.
+    `present` is (steps, views): which cameras have a picture. Each of those that lacks a box adds
+    log(1 - recall * visibility) to a person's odds. A neighbour who is too near lowers them too.
     """
-    (steps, views), total = present.shape, len(clues.odds)
-    step_of, beliefs, odds = np.empty(total, np.int64), np.empty((total, 9)), np.empty(total)
-    boxes, exposure = np.empty((total, views), np.int32), np.empty((total, views), np.float32)
-    taken, promise, count = np.zeros(total, np.bool_), np.full(total, np.inf), 0
-    shortlist = np.empty(total, np.int64)
+    (steps, views), total, count = present.shape, len(boxes.step), 0
+    starts = np.searchsorted(boxes.step * views + boxes.camera, np.arange(present.size + 1))
+    step_of, states, odds = np.empty(total, np.int64), np.empty((total, 9)), np.empty(total)
+    chosen, bound = np.empty((total, views), np.int32), np.full(total, np.inf)
+    taken, free = np.zeros(total, np.bool_), np.empty(total, np.int64)
+    _, rows, columns = maps.recall.shape
     for step in range(steps):
-        own = starts[step * views : (step + 1) * views + 1]
-        first, stop, earliest = own[0], own[-1], count
-        while stop > first:
-            # Odds only fall as boxes are taken, so a seed is grown again only when it leads.
-            seed = first + np.argmax(promise[first:stop])
-            if promise[seed] < _FAINTEST:
-                break
-            belief, sureness = _grow(
-                clues,
-                own,
-                present[step],
-                watch,
-                taken,
-                shortlist,
-                seed,
-                boxes[count],
-                exposure[count],
-            )
+        own, earliest = starts[step * views : (step + 1) * views + 1], count
+        first, stop = own[0], own[-1]
+        # Odds only fall as boxes are taken, so a seed is grown again only when it leads.
+        while stop > first and bound[first:stop].max() >= config.least_odds:
+            seed, listed = first + np.argmax(bound[first:stop]), 0
+            for box in range(first, stop):
+                free[listed] = box
+                listed += not taken[box]
+            g, gain = _grow(boxes, alone, seed, free[:listed], chosen[count], config)
+            row = int(min(max((g.y - maps.corner[1]) / maps.cell, 0), rows - 1))
+            column = int(min(max((g.x - maps.corner[0]) / maps.cell, 0), columns - 1))
+            for view in range(views):
+                recall = maps.recall[view, row, column] * present[step, view]
+                if recall > 0 and chosen[count, view] < 0:
+                    gain += math.log1p(-recall * _visibility(boxes, own[view], own[view + 1], g))
             for other in range(earliest, count):
-                apart = (beliefs[other, 0] - belief.x) ** 2 + (beliefs[other, 1] - belief.y) ** 2
-                room = 2 * _PERSONAL_SPACE**2
-                sureness -= _CROWDED * math.exp(-apart / room) / (1 + math.exp(-odds[other]))
-            promise[seed] = sureness if sureness < np.inf else -np.inf
-            if sureness >= max(promise[first:stop].max(), _FAINTEST):
-                step_of[count], odds[count] = step, sureness
-                store(beliefs, count, belief)
-                for box in boxes[count]:
+                near = load(states, other)
+                apart = ((near.x - g.x) ** 2 + (near.y - g.y) ** 2) / config.personal_space**2
+                gain -= config.collision_cost * math.exp(-apart / 2) / (1 + math.exp(-odds[other]))
+            bound[seed] = gain if gain < np.inf else -np.inf
+            if gain >= max(bound[first:stop].max(), config.least_odds):
+                step_of[count], states[count], odds[count] = step, g[:], gain
+                for box in chosen[count]:
                     if box >= 0:
-                        taken[box], promise[box] = True, -np.inf
+                        taken[box], bound[box] = True, -np.inf
                 count += 1
-    return People(step_of[:count], beliefs[:count], odds[:count], boxes[:count], exposure[:count])
+    return People(step_of[:count], states[:count], odds[:count], chosen[:count])

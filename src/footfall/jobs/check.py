@@ -1,28 +1,22 @@
 """footfall check."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import cv2
-import numpy as np
 
-from footfall.calibration.diagnosis import diagnose
-from footfall.calibration.findings import Diagnosis, Finding
+from footfall.calibration.check import check_scene
+from footfall.calibration.findings import Diagnosis
 from footfall.core.progress import Progress, silent
 from footfall.core.timeline import DEFAULT_RATE
+from footfall.core.view_boxes import ViewBoxes
 from footfall.detectors import DEFAULT_DETECTOR
 from footfall.detectors.sampling import Budget, box_steps, sample_boxes
-from footfall.detectors.static import rows_showing, still_figures
-from footfall.geometry.parameters import stated_size
 from footfall.io.files import atomic_write, check_output, file_name
 from footfall.jobs import require_vision
-from footfall.scene import Scene, load_scene
-from footfall.scene.placement import placement_fault
+from footfall.scene import load_scene
 from footfall.viz.diagnostics import draw_coverage, draw_view
 
 _SAMPLE = Budget(pixels=200e6, steps=(100, 400), clip_seconds=10.0)
-_FARTHEST_OFFSET = 10.0
-_SHORTEST_WATCH = 10.0
 
 
 def check(
@@ -45,7 +39,7 @@ def check(
     for path in paths:
         check_output(path, loaded.files)
 
-    diagnosis, still = Diagnosis([]), [np.empty((0, 4))] * len(names)
+    views: list[ViewBoxes] = []
     has_boxes = all(source.boxes is not None for source in loaded.sources)
     if has_boxes or detect:
         if not has_boxes:
@@ -54,51 +48,11 @@ def check(
         _, views = sample_boxes(
             loaded, times, _SAMPLE, detector=detector, device=device, progress=progress
         )
-        still = [still_figures(boxes[boxes.score > 0.5], _SHORTEST_WATCH) for boxes in views]
-        for view, figures in enumerate(still):
-            for figure in figures:
-                rows = np.arange(len(views[view]))
-                views[view] = views[view][np.delete(rows, rows_showing(views[view], figure))]
-        diagnosis = diagnose(loaded, views, _FARTHEST_OFFSET)
-    findings = _misplaced(loaded, diagnosis) + diagnosis.findings
-    findings += _two_sizes(loaded) + _never_moving(loaded, still)
+    diagnosis, still = check_scene(loaded, views)
 
     if paths:
         pictures = [draw_view(loaded, *pair) for pair in zip(loaded.sources, still, strict=True)]
         for path, picture in zip(paths, [*pictures, draw_coverage(loaded)], strict=True):
             with atomic_write(path) as scratch:
                 cv2.imencode(".png", picture[..., ::-1])[1].tofile(scratch)
-    return replace(diagnosis, findings=findings)
-
-
-def _misplaced(scene: Scene, diagnosis: Diagnosis) -> list[Finding]:
-    """Return the faults of geometry alone, for the cameras whose boxes have not named a cause."""
-    named = {finding.camera for finding in diagnosis.faults}
-    area = scene.area if scene.file.area else None
-    faults = {source.name: placement_fault(source, area) for source in scene.sources}
-    return [
-        Finding(name, "calibration", fault, fault=True)
-        for name, fault in faults.items()
-        if fault and name not in named
-    ]
-
-
-def _two_sizes(scene: Scene) -> list[Finding]:
-    message = "may have a wrong image size: its size is {} x {}, and its calibration says {} x {}"
-    return [
-        Finding(source.name, "size", message.format(*source.calibration.size, *stated))
-        for source in scene.sources
-        if (stated := stated_size(source.calibration.parts)) and stated != source.calibration.size
-    ]
-
-
-def _never_moving(scene: Scene, still: list[np.ndarray]) -> list[Finding]:
-    findings = []
-    for source, figures in zip(scene.sources, still, strict=True):
-        for left, top, right, bottom in figures.round().astype(int).tolist():
-            corners = [[left, top], [right, top], [right, bottom], [left, bottom]]
-            message = (
-                f"shows a figure that never moves; if it is no person, add {corners} to ignore"
-            )
-            findings.append(Finding(source.name, "still", message))
-    return findings
+    return diagnosis

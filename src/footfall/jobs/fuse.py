@@ -23,7 +23,7 @@ def fuse(
 ) -> Detections:
     """Find the people on the floor, at up to `rate` steps a second, from the cameras' `boxes`."""
     scene = scene if isinstance(scene, Scene) else load_scene(scene, with_boxes=True)
-    views = [filter_boxes(s, s.boxes) for s in scene.sources if s.boxes is not None]
+    views = [filter_boxes(s, s.boxes, config.fusion) for s in scene.sources if s.boxes is not None]
     views = without_still_figures(scene, views)
     require_sound(scene, views)
     times = box_steps(scene, scene.during(frames), rate)

@@ -16,7 +16,7 @@ class _Walker:
     id: int
     place: np.ndarray
     velocity: np.ndarray
-    pace: float
+    speed: float
     goals: list[np.ndarray]
     resting_until: float = 0.0
 
@@ -49,7 +49,7 @@ def walk(
             if tick >= 0 and tick % ticks == 0:
                 rows.append((tick // ticks, walker.id, *walker.place))
             ahead, away = walker.goals[0] - walker.place, walker.place - places
-            wanted = ahead / np.linalg.norm(ahead) * walker.pace * (now >= walker.resting_until)
+            wanted = ahead / np.linalg.norm(ahead) * walker.speed * (now >= walker.resting_until)
             apart = np.linalg.norm(away, axis=1, keepdims=True) + 1e-9
             push = (away / apart * 6 * np.exp((0.5 - apart) / 0.22)).sum(0)
             # A sidestep too, or two who meet head on would stand there for ever.

@@ -53,10 +53,10 @@ class Figures:
         backdrop = _backdrop(camera)
         grain = rng.integers(0, 6, (4, *backdrop.shape), np.uint8)
         tint = rng.uniform(0.85, 1.1, 3)
-        pixels, seen = camera.project(self.joints[..., :2], self.joints[..., 2])
+        pixels, in_view = camera.project(self.joints[..., :2], self.joints[..., 2])
         ends = np.round(pixels.clip(-1e4, 1e4) * 2**_FRACTION_BITS).astype(int)
         depth = camera.rays(self.crowd.xy, 1.0)[:, 2]
-        shown = seen.any((1, 2)) & (depth > 0.8)
+        shown = in_view.any((1, 2)) & (depth > 0.8)
         for frame in range(frames):
             picture = backdrop.copy()
             rows = np.flatnonzero((self.crowd.frame == frame) & shown)
