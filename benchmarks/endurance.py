@@ -18,7 +18,7 @@ import footfall
 from footfall.core.timeline import DEFAULT_RATE, Timeline
 from footfall.flownet.inference.detector import FlowDetector, detect
 from footfall.flownet.model.file import Model
-from footfall.flownet.model.incremental import in_floats
+from footfall.flownet.model.incremental import float_encoder
 from footfall.io.memory_map import memory_mapped
 from footfall.io.tracks import read_positions
 from footfall.linking import Stitch
@@ -39,9 +39,9 @@ def precision(run):
             scene = load_scene(run.scene)
             times = scene.during(slice(SPLITS[name], None)).thinned(DEFAULT_RATE).time
             watcher, said = FlowDetector(scene, Model.load(run.model), torch.device("cpu")), []
-            plain = in_floats(watcher.network.encoder, watcher.device)
-            for new_eye in (watcher.new_eye, lambda _, eye=plain: eye):
-                watcher.new_eye = new_eye
+            plain = float_encoder(watcher.network.encoder, watcher.device)
+            for new_encoder in (watcher.new_encoder, lambda _, encoder=plain: encoder):
+                watcher.new_encoder = new_encoder
                 (found,) = watcher.chunks(times, 0, len(times), len(times))
                 said.append(pair(run.scores(found, Stitch())))
             print(f"{name}, seed {seed}: {said[0]}; whole, in floats: {said[1]}", flush=True)

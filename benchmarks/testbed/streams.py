@@ -81,7 +81,7 @@ def replay(video, address, start, away=range(0)):
 
 
 def as_camera_would(source, times, path, fps):
-    """Encode some of a feed as a live camera does: a keyframe each second, and no reordering."""
+    """Encode footage as a live camera does: a keyframe each second, and no reordering."""
     size = source.camera.size
     write_video(path, source.read(times, size), size, fps, g=round(fps), tune="zerolatency", crf=20)
     return path
@@ -93,8 +93,8 @@ def joined(updates, start, fps, first=0, observed=False):
     A reader's frame 0 is a keyframe, one of which is sent each second and comes a little late.
     """
     shift = first + round(fps) * int(np.median([u.start.timestamp() for u in updates]) - start)
-    frame, identity, xy, seen = (
+    frame, identity, xy, detected = (
         np.concatenate([getattr(update.tracks, name) for update in updates])
         for name in ("frame", "id", "xy", "observed")
     )
-    return Positions(frame + shift, identity, xy)[seen | (not observed)]
+    return Positions(frame + shift, identity, xy)[detected | (not observed)]

@@ -5,7 +5,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from footfall.flownet.inference.decoding import displacement, find_peaks, upper_cluster
 from footfall.flownet.model.floor import border_cells, neighbourhood_radius
-from footfall.flownet.model.flow import Flow, moves
+from footfall.flownet.model.flow import FlowField, moves
 from footfall.flownet.model.network import FlowNetwork
 from footfall.flownet.settings import PRESETS
 from footfall.flownet.training.losses import cycle_loss, flow_loss, label_map
@@ -19,7 +19,7 @@ def flow_of(*journeys):
     leaving = torch.zeros(1, 5, 6, 9)
     for start, end in journeys:
         leaving[0, *start, moves(1).tolist().index(np.subtract(end, start).tolist())] = 1
-    return Flow(leaving, torch.zeros(1, 5, 6))
+    return FlowField(leaving, torch.zeros(1, 5, 6))
 
 
 def marked(*cells):

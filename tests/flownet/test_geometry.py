@@ -10,7 +10,7 @@ from footfall.flownet.model.encoder import STRIDE, Encoder, fold_batch_norms
 from footfall.flownet.model.projection import project
 from footfall.flownet.model.views import frame_views
 from footfall.flownet.settings import PRESETS
-from footfall.flownet.training.augment import depth_map, random_look, random_patch
+from footfall.flownet.training.augment import depth_map, random_augmentation, random_patch
 from footfall.flownet.training.losses import label_map
 from footfall.geometry.grid import Grid
 from footfall.scene import load_scene
@@ -24,14 +24,14 @@ def view(site):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_look_moves_the_picture_and_the_camera_alike(view, seed):
+def test_an_augmentation_moves_the_picture_and_the_camera_alike(view, seed):
     picture = np.zeros((*view.usable.shape, 3), np.uint8)
     centre = np.round(view.camera.project(SPOT)[0] * 16).astype(int).tolist()
     cv2.circle(picture, centre, 64, (255, 255, 255), -1, cv2.LINE_AA, 4)
-    look = random_look(view, np.random.default_rng(seed), mirrored=seed % 2 == 1)
-    moments = cv2.moments(look(picture)[..., 0])
+    augment = random_augmentation(view, np.random.default_rng(seed), mirrored=seed % 2 == 1)
+    moments = cv2.moments(augment(picture)[..., 0])
     found = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
-    np.testing.assert_allclose(found, look.view.camera.project(SPOT)[0], atol=0.3)
+    np.testing.assert_allclose(found, augment.view.camera.project(SPOT)[0], atol=0.3)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -4,15 +4,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 
 import footfall
 from footfall.core.timeline import Timeline
 from footfall.flownet.inference.detector import detect
-from footfall.flownet.model.file import Model, read_tensors
+from footfall.flownet.model.file import Model
+from footfall.flownet.model.projection import project
+from footfall.flownet.model.views import EncoderView
 from footfall.flownet.settings import PRESETS
 from footfall.flownet.training import loop as training
 from footfall.flownet.training.pairs import choose_pairs
+from footfall.geometry.camera import Camera
+from footfall.geometry.grid import Grid
 from footfall.io.labels import read_labels
 from footfall.io.tracks import read_positions
 from footfall.scene import load_scene
@@ -97,7 +101,7 @@ def test_long_footage_is_sampled_across_its_whole_span():
 
 
 def test_models_of_the_wrong_kind(model, tmp_path):
-    weights, notes = read_tensors(model)
+    weights, notes = load_file(model), {"footfall": Model.load(model).header.model_dump_json()}
     newer = json.dumps(json.loads(notes["footfall"]) | {"version": 2})
     save_file(weights, tmp_path / "foreign")
     save_file(weights, tmp_path / "newer", {"footfall": newer})
@@ -123,11 +127,37 @@ def test_cuda_trains_and_tracks(site, tmp_path):
 
 
 @pytest.mark.parametrize("preset", PRESETS)
-def test_format_1_models_still_open(tmp_path, preset):
-    """The fixtures are the header and the tensor shapes that format version 1 wrote."""
+def test_format_1_models_give_the_outputs_that_they_gave(tmp_path, preset):
+    """The fixtures hold 0.2.0's header, tensor shapes, and outputs for these seeded weights."""
     stored = json.loads(Path(__file__).with_name(f"format-1-{preset}.json").read_text())
-    weights = {name: torch.ones(shape) for name, shape in stored["shapes"].items()}
-    save_file(weights, tmp_path / "model", {"footfall": json.dumps(stored["header"])})
-    model = Model.load(tmp_path / "model")
-    assert model.cameras == ["a", "b"]
-    assert all((weight == 1).all() for weight in model.network.parameters())
+    save_file(seeded(stored["shapes"]), tmp_path / "m", {"footfall": json.dumps(stored["header"])})
+    model = Model.load(tmp_path / "m")
+    assert model.header.cameras == ["a", "b"]
+    np.testing.assert_allclose(outputs(model.network), stored["outputs"], rtol=2e-3)
+
+
+def seeded(shapes):
+    rng, weights = np.random.RandomState(0), {}  # Its streams never change.
+    for name, shape in sorted(shapes.items()):
+        values = rng.normal(0, 1, shape) / np.sqrt(np.prod(shape[1:]))
+        if len(shape) == 1:
+            values = 0.1 * values + (not name.endswith(("bias", "mean")))
+        weights[name] = torch.tensor(values, dtype=torch.float32)
+    return weights
+
+
+@torch.no_grad()
+def outputs(network):
+    """Run two cameras' seeded pictures through the projection and every layer."""
+    pictures = torch.tensor(np.random.RandomState(1).randint(0, 256, (2, 2, 3, 48, 64), np.uint8))
+    grid, heights = Grid.covering((-1, -1, 1, 1), 0.125), np.array(network.settings.heights)
+    projections = []
+    for x in (-0.4, 0.3):
+        pose = np.array([[1, 0, 0, x], [0, -0.6, -0.8, 0.6], [0, 0.8, -0.6, 4]])
+        camera = Camera(np.array([[50, 0, 32], [0, 50, 24], [0, 0, 1]]), pose, (64, 48))
+        view = EncoderView(camera, np.ones((48, 64), bool))
+        projections.append(project(view, grid, heights, CPU))
+    features = [network.eval().encoder(view) for view in pictures]
+    floor = network.to_floor(features, projections, torch.ones(2, 2), grid.shape)
+    flows = network(*network.describe(floor).chunk(2), *torch.ones(2, *grid.shape))
+    return [value for flow in flows for value in flow.leaving.flatten()[::97].tolist()]

@@ -21,7 +21,7 @@ from footfall.flownet.model.file import Model
 from footfall.flownet.settings import PRESETS
 from footfall.flownet.training.feature_cache import FeatureCache
 from footfall.flownet.training.pseudo_labels import pseudo_labels
-from footfall.flownet.training.samples import Samples
+from footfall.flownet.training.samples import Sampler
 from footfall.io.labels import read_labels
 from footfall.scene import load_scene
 from footfall.simulation.detector import report_boxes
@@ -64,9 +64,9 @@ def walker(score, missing=()):
 def test_tracks_become_labels_and_strays_and_long_gaps_become_doubts():
     pairs = pseudo_labels(walker(0.6, missing=[5, *range(20, 30)]))
     assert [len(people) for people in pairs.people] == [1] * 20 + [0] * 10 + [1] * 10
-    assert np.flatnonzero([len(d) for d in pairs.doubts]).tolist() == [10, *range(20, 30)]
+    assert np.flatnonzero([len(d) for d in pairs.ignored]).tolist() == [10, *range(20, 30)]
     np.testing.assert_allclose(pairs.people[5], [[0.5 + 5 / 8, 2]], atol=0.05)
-    assert not any(map(len, pseudo_labels(walker(0.1)).doubts))
+    assert not any(map(len, pseudo_labels(walker(0.1)).ignored))
 
 
 def test_a_doubt_is_left_out_of_the_loss(site):
@@ -79,11 +79,13 @@ def test_a_doubt_is_left_out_of_the_loss(site):
     def known(lesson):
         store = FeatureCache(scene, lesson, settings, CPU, rng)
         store.fill(model.network.encoder, silent)
-        sample = Samples(scene, store, model).draw(0, rng)
-        return sample.grid.look_up(sample.known[0], np.array([[4, 4], [1, 4], [1.75, 2]])).tolist()
+        sample = Sampler(scene, store, model).draw(0, rng)
+        return sample.grid.look_up(
+            sample.known[0, 0], np.array([[4, 4], [1, 4], [1.75, 2]])
+        ).tolist()
 
     assert known(pairs) == [False, True, True]
-    assert known(replace(pairs, doubts=[np.empty((0, 2))] * 2)) == [True, True, True]
+    assert known(replace(pairs, ignored=[np.empty((0, 2))] * 2)) == [True, True, True]
 
 
 def test_clips_are_few_and_mostly_where_people_are(unlabelled):

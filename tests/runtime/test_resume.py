@@ -80,12 +80,12 @@ def test_the_same_call_carries_on(site, model, tmp_path, caplog, linker):
 def test_any_change_gives_the_work_another_name(copied_site, model, changed):
     own = copied_site.parent / "model"
     own.write_bytes(model.read_bytes())
-    order = InferenceSpec(copied_site, (), (None, None), 8, own, None, False)
-    before = order.open().digest
-    assert order.open().digest == before != order._replace(frames=(5, None)).open().digest
+    spec = InferenceSpec(copied_site, (), (None, None), 8, own, None, False)
+    before = spec.open().digest
+    assert spec.open().digest == before != spec._replace(frames=(5, None)).open().digest
     with (copied_site.parent / changed).open("ab") as file:
         file.write(b" ")
-    assert order.open().digest != before
+    assert spec.open().digest != before
 
 
 def test_old_work_is_never_mixed_in(copied_site, model, tmp_path, caplog):
@@ -98,17 +98,26 @@ def test_old_work_is_never_mixed_in(copied_site, model, tmp_path, caplog):
     assert "starting afresh" in caplog.text
 
 
-def test_a_model_is_trained_only_once(site, model, tmp_path, monkeypatch):
-    trained = []
+def test_a_model_is_trained_again_only_for_other_inputs(copied_site, model, tmp_path, monkeypatch):
+    trained, out = [], tmp_path / "out"
 
     def train(scene, output, **options):
         trained.append(output.write_bytes(model.read_bytes()))
 
-    monkeypatch.setattr("footfall.jobs.track.train", train)
-    interrupted(site, tmp_path, frames=slice(9))
-    footfall.track(site, tmp_path, frames=slice(9))
+    monkeypatch.setattr("footfall.jobs.train.train", train)
+    interrupted(copied_site, out, frames=slice(9))
+    first = (out / "model.safetensors").read_bytes()
+    line = '[[line]]\nname = "door"\npoints = [[1, 1], [2, 2]]\n'
+    copied_site.write_text(copied_site.read_text() + line)
+    for _ in range(2):
+        footfall.track(copied_site, out, frames=slice(9))
     assert len(trained) == 1
-    assert not (tmp_path / FOLDER).exists()
+    footfall.track(copied_site, out, frames=slice(9), seed=1)
+    assert (out / "model-1.safetensors").read_bytes() == first
+    copied_site.write_text(copied_site.read_text().replace("[6, 5]", "[6, 4]"))
+    footfall.track(copied_site, out, frames=slice(9), seed=1)
+    assert len(trained) == len(list(out.glob("*.safetensors"))) == 3
+    assert not (out / FOLDER).exists()
 
 
 def test_two_runs_cannot_share_a_folder(site, model, tmp_path):

@@ -13,6 +13,7 @@ from footfall.errors import FootfallError
 
 
 def main() -> None:
+    """Run the command in `sys.argv`."""
     # Torch and Numba load many lasting objects, and searching them for cycles is time lost.
     gc.set_threshold(100_000)
     atexit.register(_skip_last_collection)

@@ -26,6 +26,7 @@ def fast_precision(device: torch.device) -> torch.dtype:
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:
+    """Return a context in which layers run at the device's `fast_precision`."""
     precision = fast_precision(device)
     # Threads share the cache of cast weights, so with it their timing would change the gradients.
     return torch.autocast(device.type, precision, precision != torch.float32, cache_enabled=False)

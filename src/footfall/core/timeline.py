@@ -16,7 +16,7 @@ RATE_SLACK = 0.9
 
 @dataclass(frozen=True, eq=False)
 class Timeline:
-    """Moments in increasing order."""
+    """Frames in increasing order."""
 
     time: np.ndarray
     frame: np.ndarray
@@ -42,7 +42,7 @@ class Timeline:
         return part
 
     def thinned(self, rate: float) -> Timeline:
-        """Return about `rate` moments a second or fewer, the first and the last among them."""
+        """Return about `rate` frames a second or fewer, the first and the last among them."""
         following = self.following(rate)
         chosen = [0]
         while chosen[-1] < len(self) - 1:
@@ -50,12 +50,13 @@ class Timeline:
         return self[np.array(chosen)]
 
     def following(self, rate: float) -> np.ndarray:
-        """Return, for each moment, the index of the one that is a step later; `len` at the end."""
+        """Return, for each frame, the index of the one that is a step later; `len` at the end."""
         check_rate(rate)
         return np.searchsorted(self.time, self.time + RATE_SLACK / rate, "right")
 
 
 def check_rate(rate: float) -> None:
+    """Refuse a number of steps a second that is not positive."""
     if not rate > 0:
         raise FootfallError(f"the rate must be above 0 steps a second, not {rate}")
 
@@ -111,7 +112,7 @@ def nearest(times: np.ndarray, wanted: np.ndarray) -> np.ndarray:
 
 
 def pictures_at(times: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """Return the position of a camera's picture for each moment, or -1 if none is near enough."""
+    """Return the index of a camera's picture at each wanted time; -1 if none is near enough."""
     if not len(times):
         return np.full(len(wanted), -1)
     period = np.median(np.diff(times)) if len(times) > 1 else 0

@@ -32,6 +32,7 @@ class Detector:
 
     @property
     def identity(self) -> str:
+        """What tells these weights from others, in the cache."""
         if not (folder := Path(self.name)).is_dir():
             return self.name
         files = sorted((file.name, file.stat()) for file in folder.iterdir())
@@ -50,9 +51,7 @@ class Detector:
             input_data_format="channels_last",
             **(free if processor.size.get("shortest_edge") else {}),
         ).to(self.device)
-        inputs["pixel_values"] = inputs["pixel_values"].contiguous(
-            memory_format=torch.channels_last
-        )
+        inputs["pixel_values"] = inputs["pixel_values"].to(memory_format=torch.channels_last)
         with torch.inference_mode():
             outputs = model(**inputs)
         (found,) = processor.post_process_object_detection(outputs, FAINTEST, [(1, 1)])
@@ -70,9 +69,7 @@ class Detector:
         except (OSError, ValueError) as error:
             cause = str(error).partition("\n")[0]
             raise FootfallError(f"cannot load the detector {self.name!r}: {cause}") from error
-        people = [
-            label for label, name in model.config.id2label.items() if name.lower() in PERSON_NAMES
-        ]
+        people = [n for n, name in model.config.id2label.items() if name.lower() in PERSON_NAMES]
         if not people:
             raise FootfallError(f"the detector {self.name!r} has no class called person")
         model.eval().to(self.device, memory_format=torch.channels_last)
@@ -107,8 +104,8 @@ def detect_boxes(
 
         def pictures() -> Iterator[tuple[int, int, bytes, np.ndarray]]:
             readers = (source.read(times, size) for source, size in views)
-            for step, moment in enumerate(zip(*readers, strict=True)):
-                for view, picture in enumerate(moment):
+            for step, frame_set in enumerate(zip(*readers, strict=True)):
+                for view, picture in enumerate(frame_set):
                     if picture is not None:
                         if (rows := cache.get(key := cache.key(picture))) is None:
                             yield step, view, key, picture
@@ -126,5 +123,5 @@ def detect_boxes(
 def _as_boxes(source: CameraSource, times: np.ndarray, found: dict[int, np.ndarray]) -> ViewBoxes:
     steps = sorted(found)
     rows = np.concatenate([np.empty((0, 5)), *(found[step] for step in steps)])
-    look = np.repeat(np.arange(len(steps)), [len(found[step]) for step in steps])
-    return ViewBoxes(times[steps], look, rows[:, :4] * np.tile(source.camera.size, 2), rows[:, 4])
+    frame = np.repeat(np.arange(len(steps)), [len(found[step]) for step in steps])
+    return ViewBoxes(times[steps], frame, rows[:, :4] * np.tile(source.camera.size, 2), rows[:, 4])

@@ -56,10 +56,8 @@ class Camera:
     def jacobian(self, floor: np.ndarray) -> np.ndarray:
         """Return (..., 2, 2): the pixels moved by a metre along x, and along y."""
         nudge, here = 0.01, self.project(floor)[0]
-        return (
-            np.stack([self.project(floor + step)[0] - here for step in nudge * np.eye(2)], -1)
-            / nudge
-        )
+        moved = [self.project(floor + step)[0] - here for step in nudge * np.eye(2)]
+        return np.stack(moved, -1) / nudge
 
     def resolution(self, floor: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the pixels that a metre of floor covers, in its best and its worst direction."""
@@ -71,6 +69,7 @@ class Camera:
         return replace(self, intrinsics=affine @ self.intrinsics, size=size)
 
     def resized(self, size: Size) -> Camera:
+        """Return the camera whose image is this one's, resized to `size`."""
         return self.warped(resizing(self.size, size), size)
 
 

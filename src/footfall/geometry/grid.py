@@ -23,12 +23,15 @@ class Grid:
 
     @property
     def cell(self) -> float:
+        """A cell's side, in metres."""
         return float(np.hypot(*self.axes[0]))
 
     def to_metres(self, cells: np.ndarray) -> np.ndarray:
+        """Turn (..., 2) positions in cells into metres."""
         return (cells - (np.array(self.shape) - 1) / 2) @ self.axes + self.centre
 
     def to_cells(self, metres: np.ndarray) -> np.ndarray:
+        """Turn (..., 2) positions in metres into cells."""
         return (metres - self.centre) @ np.linalg.inv(self.axes) + (np.array(self.shape) - 1) / 2
 
     def centres(self) -> np.ndarray:

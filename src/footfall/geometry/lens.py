@@ -60,6 +60,7 @@ class Lens:
 
     @cached_property
     def coefficients(self) -> np.ndarray:
+        """`dist`, padded with zeros to OpenCV's twelve."""
         return np.pad(np.array(self.dist, float), (0, COEFFICIENTS["pinhole"] - len(self.dist)))
 
     def _radius(self, angle: np.ndarray) -> np.ndarray:

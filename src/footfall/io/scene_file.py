@@ -63,6 +63,8 @@ class _Table(BaseModel):
 
 
 class CameraTable(_Table):
+    """A [[camera]] table."""
+
     name: Text
     calibration: Annotated[list[Any], BeforeValidator(_listed)] = []
     source: Annotated[list[Text], BeforeValidator(_listed)] = []
@@ -85,21 +87,29 @@ class CameraTable(_Table):
 
 
 class Plan(_Table):
+    """A picture of the floor, and the metres that it spans."""
+
     image: Text
     extent: tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
 
 
 class Zone(_Table):
+    """A [[zone]] table."""
+
     name: Text
     polygon: Polygon
 
 
 class Line(_Table):
+    """A [[line]] table."""
+
     name: Text
     points: Annotated[list[Point], Field(min_length=2)]
 
 
 class SceneFile(_Table):
+    """The top of the file. docs/scene.md describes every key."""
+
     version: PositiveInt = VERSION
     fps: Rate | None = None
     area: Polygon | None = None
@@ -130,6 +140,7 @@ class SceneFile(_Table):
 
 
 def read_scene_file(path: Path) -> SceneFile:
+    """Parse and check a scene file; an error names the line and the key."""
     with file_errors(path, tomllib.TOMLDecodeError, cause="not valid TOML"):
         content = tomllib.loads(text := read_text(path))
     if isinstance(version := content.get("version"), int) and version > VERSION:

@@ -44,15 +44,12 @@ def init(
     texts, labels = {}, None
     if layout.annotations:
         prefix = "" if output.stem == "scene" else f"{output.stem}-"
-        labels, table = (
-            output.with_name(f"{prefix}labels.csv"),
-            positions_table(*layout.annotations),
-        )
+        labels = output.with_name(f"{prefix}labels.csv")
+        table = positions_table(*layout.annotations)
         texts[labels] = table.drop("id").write_csv(float_precision=3)
         texts[output.with_name(f"{prefix}truth.csv")] = table.write_csv(float_precision=3)
-    texts = {
-        output: layout.scene_text(output.parent, labels and output.parent.resolve() / labels.name)
-    } | texts
+    text = layout.scene_text(output.parent, labels and output.parent.resolve() / labels.name)
+    texts = {output: text} | texts
     for path in texts:
         check_output(path)
         if path.exists():

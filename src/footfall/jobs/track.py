@@ -21,10 +21,10 @@ from footfall.io.scene_file import read_scene_file
 from footfall.io.tracks import tracks_csv
 from footfall.jobs import require_extra, require_vision
 from footfall.jobs.fuse import fuse
-from footfall.jobs.train import train
+from footfall.jobs.train import train_once
 from footfall.linking import KSP, Linker, choose_linker
 from footfall.linking.windows import Recipe, link_in_windows
-from footfall.runtime.inference import InferenceRun, InferenceSpec, file_digest
+from footfall.runtime.inference import InferenceRun, InferenceSpec
 from footfall.runtime.journal import Journal, open_journal
 from footfall.scene import load_scene
 from footfall.viz.page import render_report
@@ -82,7 +82,7 @@ def track(
         else:
             if model is None:
                 model = output / "model.safetensors"
-                _train_once(scene, model, journal, device, progress, rate, detector, seed)
+                train_once(scene, model, device, progress, rate=rate, detector=detector, seed=seed)
             moved = [(c.name, c.source[0]) for c in loaded.file.camera if c.name in (sources or ())]
             order = InferenceSpec(
                 loaded.path.absolute(), tuple(moved), (frames.start, frames.stop), rate,
@@ -108,29 +108,6 @@ def _check_cluster(workers: int | None, scheduler: str | None) -> None:
         raise FootfallError(f"give a scheduler or 1 to {_MOST_WORKERS} workers, and not both")
     if workers or scheduler:
         require_extra("cluster", "distributed", "cryptography")
-
-
-def _train_once(
-    scene: Path | str,
-    model: Path,
-    journal: Journal,
-    device: str | None,
-    progress: Progress,
-    rate: float,
-    detector: str,
-    seed: int,
-) -> None:
-    own = load_scene(scene)  # The model learns from the scene's footage, not from `sources`.
-
-    def fact() -> str:
-        return own.digest(file_digest(model), rate, detector, seed)
-
-    if not (model.exists() and journal.knows(fact())):
-        train(
-            scene, model, rate=rate, detector=detector, seed=seed, device=device, progress=progress
-        )
-        journal.note(fact())
-        logger.info("Kept the model in %s; give it as --model to skip training next time", model)
 
 
 def _watched(

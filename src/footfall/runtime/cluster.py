@@ -1,11 +1,11 @@
-"""Watching chunks of footage on Dask's workers, which see the same files at the same paths."""
+"""Running the network on Dask's workers, which see the same files at the same paths."""
 
 import logging
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import dask.config
 from distributed import Client, Future, KilledWorker
@@ -25,11 +25,12 @@ _SERVERS = ("scheduler", "worker")
 
 
 def watch_on_cluster(
-    watching: InferenceRun, first: int, scheduler: str | None, workers: int | None
+    run: InferenceRun, first: int, scheduler: str | None, workers: int | None
 ) -> Iterator[Detections]:
     """Yield the chunks from `first` on, in order. Dask does a lost worker's chunks again."""
     with silence_logging_cmgr(logging.CRITICAL), _connected(scheduler, workers) as client:
-        waiting, running = deque(range(first, watching.count)), deque[Future]()
+        waiting, running = deque(range(first, run.count)), deque[Future]()
+        submit = partial(client.submit, _detect, run.spec, run.digest)
         try:
             client.forward_logging("footfall", logging.WARNING)
             if not client.nthreads():
@@ -38,10 +39,7 @@ def watch_on_cluster(
                 room = _AHEAD * max(sum(client.nthreads().values()), 1)
                 while waiting and len(running) < room:
                     number = waiting.popleft()
-                    task = _watch, watching.order, watching.digest, number
-                    running.append(
-                        client.submit(*task, priority=-number, pure=False, retries=_RETRIES)
-                    )
+                    running.append(submit(number, priority=-number, pure=False, retries=_RETRIES))
                 yield running.popleft().result()
         except KilledWorker:
             raise FootfallError("workers keep dying on one chunk; is their memory short?") from None
@@ -69,14 +67,14 @@ def _connected(scheduler: str | None, workers: int | None) -> Iterator[Client]:
         yield client
 
 
-def _watch(order: InferenceSpec, digest: str, number: int) -> Detections:
-    (chunk,) = _opened(order, digest).chunks(number, number + 1)
+def _detect(spec: InferenceSpec, digest: str, number: int) -> Detections:
+    (chunk,) = _opened(spec, digest).chunks(number, number + 1)
     return chunk
 
 
 @lru_cache(1)
-def _opened(order: InferenceSpec, digest: str) -> InferenceRun:
-    watching = order.open()
-    if watching.digest != digest:
-        raise FileError(order.scene, "a worker sees other files, or another version of footfall")
-    return watching
+def _opened(spec: InferenceSpec, digest: str) -> InferenceRun:
+    run = spec.open()
+    if run.digest != digest:
+        raise FileError(spec.scene, "a worker sees other files, or another version of footfall")
+    return run

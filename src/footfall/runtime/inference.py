@@ -2,13 +2,11 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
+from footfall import __version__
 from footfall.core.detections import Detections
 from footfall.errors import FileError, file_errors
 from footfall.scene import Scene, load_scene
@@ -21,21 +19,17 @@ CHUNK_STEPS = 128
 
 
 def load_model(path: Path, cameras: list[str]) -> Model:
+    """Read a model, and refuse one that is tied to other cameras."""
     from footfall.flownet.model.file import Model
 
     model = Model.load(path)
-    if not model.network.pooled and set(model.cameras) != set(cameras):
-        raise FileError(path, f"is a model for exactly the cameras {', '.join(model.cameras)}")
+    if not model.network.pooled and set(own := model.header.cameras) != set(cameras):
+        raise FileError(path, f"is a model for exactly the cameras {', '.join(own)}")
     return model
 
 
-def file_digest(path: Path) -> str:
-    with file_errors(path), path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 class InferenceSpec(NamedTuple):
-    """What to watch, in plain values and absolute paths."""
+    """What to run the network on, in plain values and absolute paths."""
 
     scene: Path
     sources: tuple[tuple[str, str], ...]
@@ -46,39 +40,32 @@ class InferenceSpec(NamedTuple):
     keep_maps: bool
 
     def open(self) -> InferenceRun:
+        """Open the scene, in whichever process this is."""
         return InferenceRun(self, load_scene(self.scene, sources=dict(self.sources)))
 
 
-@dataclass(frozen=True, eq=False)
 class InferenceRun:
-    order: InferenceSpec
-    scene: Scene
+    """An inference spec with its scene opened: the `times` of its steps, in `count` chunks."""
+
+    def __init__(self, spec: InferenceSpec, scene: Scene) -> None:
+        self.spec, self.scene = spec, scene
+        self.times = scene.during(slice(*spec.frames)).thinned(spec.rate).time
+        self.count = -(-len(self.times) // CHUNK_STEPS)
+        with file_errors(spec.model), spec.model.open("rb") as file:
+            model = hashlib.file_digest(file, "sha256").hexdigest()
+        choices = spec.frames, spec.rate, spec.device, spec.keep_maps, CHUNK_STEPS
+        self.digest = scene.digest(__version__, model, *choices)
 
     @cached_property
-    def times(self) -> np.ndarray:
-        return self.scene.during(slice(*self.order.frames)).thinned(self.order.rate).time
-
-    @cached_property
-    def digest(self) -> str:
-        order = self.order
-        choices = order.frames, order.rate, order.device, order.keep_maps, CHUNK_STEPS
-        return self.scene.digest(file_digest(order.model), *choices)
-
-    @cached_property
-    def watcher(self) -> FlowDetector:
+    def detector(self) -> FlowDetector:
+        """The network, loaded when it is first needed."""
         from footfall.compute.device import choose_device
         from footfall.flownet.inference.detector import FlowDetector
 
-        model = load_model(self.order.model, [source.name for source in self.scene.sources])
-        return FlowDetector(
-            self.scene, model, choose_device(self.order.device), self.order.keep_maps
-        )
-
-    @property
-    def count(self) -> int:
-        return -(-len(self.times) // CHUNK_STEPS)
+        model = load_model(self.spec.model, [source.name for source in self.scene.sources])
+        return FlowDetector(self.scene, model, choose_device(self.spec.device), self.spec.keep_maps)
 
     def chunks(self, first: int, stop: int | None = None) -> Iterator[Detections]:
         """Yield the chunks with these numbers; with no `stop`, up to the last."""
         last = min((stop or self.count) * CHUNK_STEPS, len(self.times))
-        return self.watcher.chunks(self.times, first * CHUNK_STEPS, last, CHUNK_STEPS)
+        return self.detector.chunks(self.times, first * CHUNK_STEPS, last, CHUNK_STEPS)

@@ -45,13 +45,6 @@ class Journal:
             _write(shelf / f"{number}.npz", chunk)
             yield chunk
 
-    def knows(self, fact: str) -> bool:
-        return (self.folder / fact).exists()
-
-    def note(self, fact: str) -> None:
-        with file_errors(self.folder):
-            (self.folder / fact).touch()
-
 
 @contextmanager
 def open_journal(output: Path) -> Iterator[Journal]:

@@ -45,13 +45,14 @@ def points_within(area: shapely.Geometry, count: int = 4000) -> np.ndarray:
 def position_variance(
     sources: Sequence[CameraSource], floor: np.ndarray, visibility: np.ndarray
 ) -> np.ndarray:
-    """Return the variance that a pixel of error gives each position, in its worst direction.
+    """Return the variance, in m^2, that a pixel of error gives each position at worst.
 
-    `clarity` is (n, views). A view says little along its line of sight, or of someone hidden.
+    It is 1 / the least eigenvalue of 4 I + sum(w J'J), where J is a view's pixels a metre and w =
+    0.15 + 0.85 visibility. `visibility` is (n, views).
     """
     information = np.tile(4 * np.eye(2), (len(floor), 1, 1))  # Half a metre, with no view at all.
-    for source, plain in zip(sources, visibility.T, strict=True):
-        pixels, weight = source.camera.jacobian(floor), (0.15 + 0.85 * plain) * source.sees(floor)
+    for source, visible in zip(sources, visibility.T, strict=True):
+        pixels, weight = source.camera.jacobian(floor), (0.15 + 0.85 * visible) * source.sees(floor)
         information += pixels.mT @ pixels * weight[:, None, None]
     return 1 / np.linalg.eigvalsh(information)[:, 0]
 

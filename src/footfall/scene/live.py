@@ -38,7 +38,7 @@ class Live:
         try:
             for table in self._file.camera:
                 self.streams.append(Stream(table, table.offset - earliest))
-            self._origin = self._first_shot()
+            self._origin = self._first_frame()
         except BaseException:
             self.__exit__()
             raise
@@ -50,14 +50,14 @@ class Live:
         for stream in self.streams:
             stream.join()
 
-    def _first_shot(self) -> Frame:
+    def _first_frame(self) -> Frame:
         """Wait until each camera has answered or failed, and one at least has answered."""
         deadline, firsts = time.monotonic() + FIRST_ANSWER, dict[int, Frame]()
         while True:
             needed = []
             for number, stream in enumerate(self.streams):
-                if shots := stream.shots:
-                    firsts.setdefault(number, shots[0])
+                if frames := stream.frames:
+                    firsts.setdefault(number, frames[0])
                 elif isinstance(stream.fault, av.HTTPUnauthorizedError | av.HTTPForbiddenError):
                     raise FileError(self._path, f"camera {stream.name!r} refuses the password")
                 # `ignore` is in the stream's own pixels, so it needs the stream's size.
@@ -71,6 +71,7 @@ class Live:
             time.sleep(_POLL)
 
     def scene(self) -> Scene:
+        """Return the scene, with the streams in the place of footage."""
         # Recorded footage's starts and offsets mean nothing here.
         tables = [t.model_copy(update={"start": None, "offset": 0}) for t in self._file.camera]
         file = self._file.model_copy(update={"camera": tables})
@@ -85,6 +86,7 @@ class Live:
 
     @property
     def now(self) -> float:
+        """The present, in seconds on the scene's clock."""
         return time.monotonic() - self._origin.wall
 
     @property
@@ -116,18 +118,20 @@ class Live:
                 continue
             last, pictures = max(frame, last + 1), {}
             for stream in self.streams:
-                shot = min(stream.shots, key=lambda one: abs(one.wall - wall), default=None)
-                if shot and abs(shot.wall - wall) <= _NEAR:
-                    pictures[stream.name] = stream.picture(shot, sizes[stream.name])
+                nearest = min(stream.frames, key=lambda one: abs(one.wall - wall), default=None)
+                if nearest and abs(nearest.wall - wall) <= _NEAR:
+                    pictures[stream.name] = stream.picture(nearest, sizes[stream.name])
             yield last / fps, pictures
 
     def _next(self, since: float, now: float) -> float | None:
         """Return the time of the next step, once its pictures are in."""
-        walls = [[shot.wall for shot in stream.shots] for stream in self.streams]
-        there = [not _is_away(stream, now) for stream in self.streams]
-        for own, awaited in zip(walls, there, strict=True):
+        walls = [[frame.wall for frame in stream.frames] for stream in self.streams]
+        online = [not _is_away(stream, now) for stream in self.streams]
+        for own, awaited in zip(walls, online, strict=True):
             if (wall := next((wall for wall in own if wall >= since), None)) is not None:
-                newest = [shots[-1] for shots, on in zip(walls, there, strict=True) if on and shots]
+                newest = [
+                    times[-1] for times, on in zip(walls, online, strict=True) if on and times
+                ]
                 ready = min(newest, default=wall) > wall - 0.02 or now - wall > _PATIENCE
                 return wall if ready else None
             if awaited:
@@ -136,4 +140,4 @@ class Live:
 
 
 def _is_away(stream: Stream, now: float) -> bool:
-    return stream.ended or now - stream.heard > _PATIENCE + 1 / (stream.fps or 1)
+    return stream.ended or now - stream.last_arrival > _PATIENCE + 1 / (stream.fps or 1)

@@ -32,7 +32,7 @@ def placement_fault(source: CameraSource, area: shapely.Geometry | None) -> str 
 
 
 def reread(source: CameraSource) -> list[tuple[str, CameraSource]]:
-    """Return each common mistake in a calibration, with the feed as it would be without it."""
+    """Return each common mistake in a calibration, with the camera as it would be without it."""
     sources = []
     for mistake, calibration in source.calibration.rereadings():
         with suppress(FootfallError):
@@ -48,10 +48,10 @@ def impossibility(source: CameraSource, floor: np.ndarray | None) -> str | None:
         return f"cannot see the area from {source.camera.position[2]:.4g} m above the floor"
     if floor is None:
         return None
-    seen = floor[source.sees(floor)]
-    if not len(seen):
+    visible = floor[source.sees(floor)]
+    if not len(visible):
         return "cannot see the area"
-    if source.camera.resolution(seen)[0].max() * HEIGHT < _TINIEST_PERSON:
+    if source.camera.resolution(visible)[0].max() * HEIGHT < _TINIEST_PERSON:
         return "cannot see the area, as a person in it would be a few pixels tall"
     return None
 

@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from footfall import __version__
 from footfall.core.timeline import Timeline, build_timeline
 from footfall.errors import FileError, FootfallError, file_errors, is_address
 from footfall.geometry.grid import Grid
@@ -28,6 +27,8 @@ LONGEST_SIDE = 250.0
 
 @dataclass(frozen=True, eq=False)
 class Scene:
+    """A scene file with its cameras opened. Lengths are in metres, and times in seconds."""
+
     path: Path
     file: SceneFile
     sources: list[CameraSource]
@@ -38,6 +39,7 @@ class Scene:
 
     @cached_property
     def obstacles(self) -> shapely.Geometry:
+        """The floor on which nobody can stand."""
         return shapely.union_all([shapely.Polygon(corners) for corners in self.file.obstacles])
 
     @cached_property
@@ -47,10 +49,12 @@ class Scene:
 
     @property
     def reported(self) -> shapely.Geometry:
+        """The floor on which tracks are reported: the area, less the obstacles."""
         return self.area.difference(self.obstacles)
 
     @property
     def labels(self) -> Path | None:
+        """The file of labelled positions, if there is one."""
         return self.path.parent / self.file.labels if self.file.labels else None
 
     @property
@@ -61,13 +65,14 @@ class Scene:
         return files + [file for source in self.sources for file in source.files]
 
     def digest(self, *choices: object) -> str:
-        """Return a name for work on this scene, which changes with any file or choice."""
+        """Return a hash of `choices` and all that detection depends on; not of lines or zones."""
+        files = [self.labels, *(file for source in self.sources for file in source.files)]
         stamps = [
             (str(file.resolve()), (stat := file.stat()).st_size, stat.st_mtime_ns)
-            for file in self.files
-            if file.exists()
+            for file in files
+            if file and file.exists()
         ]
-        facts = __version__, self.file.model_dump_json(), stamps, choices
+        facts = self.file.model_dump_json(exclude={"line", "zone", "plan"}), stamps, choices
         return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
 
     def sees(self, floor: np.ndarray) -> np.ndarray:
@@ -76,12 +81,11 @@ class Scene:
 
     def live_cells(self, grid: Grid) -> np.ndarray:
         """Mark the cells where a person may stand and would be seen."""
-        centres = grid.centres()
-        return shapely.intersects_xy(self.tracked, *np.moveaxis(centres, -1, 0)) & self.sees(
-            centres
-        )
+        floor = grid.centres()
+        return shapely.intersects_xy(self.tracked, floor[..., 0], floor[..., 1]) & self.sees(floor)
 
     def require_footage(self) -> None:
+        """Refuse a scene in which some camera has only boxes."""
         for source in self.sources:
             if source.footage is None:
                 raise FileError(
@@ -90,6 +94,7 @@ class Scene:
                 )  # fmt: skip
 
     def during(self, frames: slice | None) -> Timeline:
+        """Return the part of the timeline that a slice of frame numbers covers."""
         with file_errors(self.path, FootfallError):
             return self.timeline.between(frames or slice(None))
 
@@ -114,6 +119,7 @@ def load_scene(
 def assemble(
     path: Path, file: SceneFile, sources: list[CameraSource], strict: bool = True
 ) -> Scene:
+    """Put opened cameras on one timeline and one floor; if `strict`, check their placement."""
     given = shapely.Polygon(file.area) if file.area else None
     if given is not None:
         _check_area(path, given)
@@ -141,6 +147,7 @@ def load_area(path: Path | str) -> shapely.Geometry:
 
 
 def with_sources(file: SceneFile, path: Path, sources: Mapping[str, Path | str]) -> SceneFile:
+    """Return the scene file with other footage for the cameras that `sources` names."""
     if not sources:
         return file
     names = [table.name for table in file.camera]

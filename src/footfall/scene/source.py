@@ -28,6 +28,8 @@ BODY_HEIGHTS = np.array([0.1, 0.9])
 
 @dataclass(frozen=True, eq=False)
 class CameraSource:
+    """A calibrated camera, with the times of its frames in seconds on the scene's clock."""
+
     name: str
     camera: Camera
     """In the footage's pixels; with no footage, in the boxes'."""
@@ -96,8 +98,8 @@ def open_sources(
                 for other, theirs in zip(file.camera, found, strict=True)
                 if theirs and not other.source and (other.fps or file.fps) == fps
             ]
-            seen = boxes.listed if len(boxes.listed) else np.append(np.concatenate(alike), 0)[:1]
-            numbers = every_step(scene.parent / table.boxes, seen, frame_stride(*alike))
+            listed = boxes.listed if len(boxes.listed) else np.append(np.concatenate(alike), 0)[:1]
+            numbers = every_step(scene.parent / table.boxes, listed, frame_stride(*alike))
         delay = (table.start - file.start).total_seconds() if table.start and file.start else 0.0
         times = _seconds(table, scene, footage, numbers, fps) + delay + table.offset
         for after in np.flatnonzero(lost)[:_MOST_WARNINGS] if footage else ():
@@ -205,8 +207,8 @@ def _on_the_clock(
     order = np.lexsort((*boxes.edges.T, -boxes.score, position))
     order = order[known[order]]
     # A detector may have run on every n-th picture, or on a part of the footage.
-    looks = np.arange(len(numbers))
+    frames = np.arange(len(numbers))
     if has_footage or not len(order):
-        looks = every_step(path, listed[there])
-    look = np.searchsorted(looks, position[order])
-    return ViewBoxes(times[looks], look, boxes.edges[order], boxes.score[order])
+        frames = every_step(path, listed[there])
+    index = np.searchsorted(frames, position[order])
+    return ViewBoxes(times[frames], index, boxes.edges[order], boxes.score[order])

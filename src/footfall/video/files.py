@@ -21,18 +21,19 @@ class Videos:
 
     def __init__(self, files: Sequence[Path]) -> None:
         self.files = list(files)
-        self._parts = [_Video(file) for file in files]
-        self._starts = np.cumsum([0] + [part.count for part in self._parts])
-        self.size = self._parts[0].size
+        self._videos = [_Video(file) for file in files]
+        self._starts = np.cumsum([0] + [part.count for part in self._videos])
+        self.size = self._videos[0].size
         self.numbers = np.arange(self._starts[-1])
         self.timestamps: np.ndarray | None = None
-        if all(part.stamps is not None for part in self._parts):
-            lengths = np.concatenate([part.durations() for part in self._parts])
+        if all(part.stamps is not None for part in self._videos):
+            lengths = np.concatenate([part.durations() for part in self._videos])
             self.timestamps = np.concatenate([[0], np.cumsum(lengths[:-1])])
 
     def read(self, positions: np.ndarray, size: Size) -> Iterator[np.ndarray | None]:
+        """Yield RGB pictures of `size` at increasing positions; None for a damaged one."""
         shares = np.split(positions, np.searchsorted(positions, self._starts[1:-1]))
-        for part, start, share in zip(self._parts, self._starts, shares, strict=False):
+        for part, start, share in zip(self._videos, self._starts, shares, strict=False):
             if len(share):
                 yield from part.read(share - start, size)
 
@@ -116,17 +117,17 @@ def _packets(container: InputContainer) -> Iterator[av.Packet]:
 
 def decoded(packets: Iterable[av.Packet]) -> Iterator[av.VideoFrame | None]:
     """Yield the pictures, with None for each that is damaged or built on a damaged one."""
-    doubted = 0
+    smeared = 0
     for packet in packets:
         try:
             frames = [frame for frame in packet.decode() if isinstance(frame, av.VideoFrame)]
         except av.FFmpegError:
-            doubted = _SMEARED
+            smeared = _SMEARED
             yield None
             continue
         for frame in frames:
-            doubted = _SMEARED if frame.is_corrupt else 0 if frame.key_frame else doubted - 1
-            yield None if doubted > 0 else frame
+            smeared = _SMEARED if frame.is_corrupt else 0 if frame.key_frame else smeared - 1
+            yield None if smeared > 0 else frame
 
 
 def upright(frame: av.VideoFrame) -> tuple[int, Size]:
@@ -136,6 +137,7 @@ def upright(frame: av.VideoFrame) -> tuple[int, Size]:
 
 
 def to_rgb(frame: av.VideoFrame, size: Size, scaler: VideoReformatter, turns: int) -> np.ndarray:
+    """Return a frame as RGB bytes of `size`, after some quarter turns anticlockwise."""
     width, height = size[::-1] if turns % 2 else size
     image = scaler.reformat(frame, width, height, "rgb24", interpolation="AREA")
     return np.rot90(image.to_ndarray(), turns)

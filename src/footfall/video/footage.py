@@ -17,6 +17,8 @@ _IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".
 
 
 class Footage(Protocol):
+    """One camera's pictures."""
+
     files: list[Path]
     size: Size
     numbers: np.ndarray
@@ -53,6 +55,7 @@ def _expand(source: str, folder: Path) -> list[Path]:
 
 
 def numbered_images(folder: Path) -> list[Path]:
+    """Return the images in a folder that have a number in their names."""
     with file_errors(folder):
         files = [file for file in folder.iterdir() if file.suffix.lower() in _IMAGE_SUFFIXES]
     return [file for file in files if not file.name.startswith(".") and _digits(file.stem)]
@@ -98,6 +101,7 @@ class Images:
 
 
 def decode_image(file: Path) -> np.ndarray | None:
+    """Return an image's BGR bytes, or None if it is damaged."""
     with file_errors(file):
         content = np.fromfile(file, np.uint8)
     return cv2.imdecode(content, cv2.IMREAD_COLOR) if len(content) else None

@@ -46,9 +46,11 @@ class _Clock:
 
 
 class Frame(NamedTuple):
+    """A picture from a stream, with its timestamp in seconds."""
+
     stamp: float
     clock: _Clock
-    frame: av.VideoFrame
+    picture: av.VideoFrame
 
     @property
     def wall(self) -> float:
@@ -67,34 +69,40 @@ class Stream:
         self.timestamps: np.ndarray | None = np.zeros(1)
         self.size: Size = (0, 0)
         self.fps = 0.0
-        self.heard = -np.inf
+        self.last_arrival = -np.inf
         """The monotonic time at which a picture last arrived."""
         self.fault: av.FFmpegError | None = None
         self.ended = False
         """Only a recording served as a stream ends."""
-        self._shots: deque[Frame] = deque()
+        self._frames: deque[Frame] = deque()
         self._scaler, self._closing = VideoReformatter(), threading.Event()
         self._thread = threading.Thread(target=self._run, name="footfall-stream", daemon=True)
         self._thread.start()
 
     def close(self) -> None:
+        """Ask the thread to stop."""
         self._closing.set()
 
     def join(self) -> None:
+        """Wait for the thread to stop."""
         self._thread.join(2 * _TIMEOUT)
 
     @property
-    def shots(self) -> list[Frame]:
-        return list(self._shots.copy())
+    def frames(self) -> list[Frame]:
+        """The frames of the last `KEPT_SECONDS`, oldest first."""
+        return list(self._frames.copy())
 
     @property
     def cause(self) -> str:
+        """Why no picture is coming, in words."""
         return (self.fault and self.fault.strerror) or "no picture came"
 
-    def picture(self, shot: Frame, size: Size) -> np.ndarray:
-        return to_rgb(shot.frame, size, self._scaler, upright(shot.frame)[0])
+    def picture(self, frame: Frame, size: Size) -> np.ndarray:
+        """Return a frame as upright RGB bytes of `size`."""
+        return to_rgb(frame.picture, size, self._scaler, upright(frame.picture)[0])
 
     def read(self, positions: np.ndarray, size: Size) -> Iterator[np.ndarray | None]:
+        """Refuse, as only recordings can be read by position."""
         raise FootfallError("a stream has no past to read")
 
     def _run(self) -> None:
@@ -102,11 +110,11 @@ class Stream:
         while not self._closing.is_set():
             try:
                 with av.open(self._address, options=_OPTIONS, timeout=_TIMEOUT) as container:
-                    for shot in self._receive(container):
+                    for frame in self._receive(container):
                         if away:
                             logger.warning("camera %r is back", self.name)
                         pause, away, self.fault = _BACK_OFF[0], False, None
-                        self._keep(shot)
+                        self._keep(frame)
                     self.ended = bool(container.duration)
             except av.FFmpegError as error:
                 self.fault = error
@@ -117,12 +125,12 @@ class Stream:
             self._closing.wait(pause)
             pause, away = min(2 * pause, _BACK_OFF[1]), True
 
-    def _keep(self, shot: Frame) -> None:
-        self.size = self.size if all(self.size) else upright(shot.frame)[1]
-        self._shots.append(shot)
-        self.heard = time.monotonic()
-        while self._shots[0].wall < min(self.heard - KEPT_SECONDS, shot.wall):
-            self._shots.popleft()
+    def _keep(self, frame: Frame) -> None:
+        self.size = self.size if all(self.size) else upright(frame.picture)[1]
+        self._frames.append(frame)
+        self.last_arrival = time.monotonic()
+        while self._frames[0].wall < min(self.last_arrival - KEPT_SECONDS, frame.wall):
+            self._frames.popleft()
 
     def _receive(self, container: InputContainer) -> Iterator[Frame]:
         if not container.streams.video:

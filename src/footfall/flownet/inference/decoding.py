@@ -16,6 +16,8 @@ _AROUND = moves(1)
 
 @dataclass(frozen=True, eq=False)
 class Peaks:
+    """The local maxima of one occupancy map."""
+
     cells: np.ndarray
     """(n, 2) whole cells."""
     place: np.ndarray
@@ -24,7 +26,11 @@ class Peaks:
 
 
 def find_peaks(occupancy: np.ndarray, settings: Settings, cell: float) -> Peaks:
-    """Suppress all but local maxima, then keep those that are likely to be people."""
+    """Apply 3 x 3 non-maximum suppression to an occupancy map with cells of `cell` metres.
+
+    The paper keeps the upper two-means cluster, in whole cells. Otherwise each peak is refined
+    within its cell, and scored by its 3 x 3 mass over that of a label.
+    """
     highest = cv2.dilate(occupancy, np.ones((3, 3), np.uint8))
     least = 0 if settings.decoding == "two-means" else _FAINTEST
     cells = np.argwhere((occupancy >= highest) & (occupancy > least))

@@ -4,8 +4,7 @@ It is written out because importing a model library takes longer than tracking a
 """
 
 import logging
-from itertools import pairwise
-from pathlib import Path
+from itertools import pairwise, starmap
 
 import numpy as np
 import torch
@@ -51,9 +50,7 @@ class Encoder(nn.Module):
         self.conv1 = nn.Conv2d(3, 64, 7, 2, 3, bias=False)
         self.bn1 = nn.BatchNorm2d(64)
         self.layer1 = nn.Sequential(*(_Block(64, 64) for _ in range(first)))
-        self.layer2 = nn.Sequential(
-            *(_Block(CHANNELS if i else 64, CHANNELS) for i in range(second))
-        )
+        self.layer2 = nn.Sequential(*starmap(_Block, pairwise([64] + [CHANNELS] * second)))
         for key, values in (("mean", (0.485, 0.456, 0.406)), ("deviation", (0.229, 0.224, 0.225))):
             self.register_buffer(key, 255 * torch.tensor(values).view(3, 1, 1), persistent=False)
 
@@ -62,6 +59,7 @@ class Encoder(nn.Module):
         return self.layer2(self.layer1(self.stem(pictures)))
 
     def stem(self, pictures: Tensor) -> Tensor:
+        """Normalise RGB bytes and apply the first convolution and pooling, to stride 4."""
         x = self.bn1(self.conv1((pictures - self.mean).div_(self.deviation)))
         return nn.functional.max_pool2d(x, 3, 2, 1).relu_()
 
@@ -78,7 +76,7 @@ class Encoder(nn.Module):
             except Exception as error:  # The hub's errors share no base class.
                 cause = str(error).partition("\n")[0]
                 raise FootfallError(f"{repository}: cannot download it: {cause}") from error
-        weights = load_file(Path(path))
+        weights = load_file(path)
         self.load_state_dict({key: weights[key] for key in self.state_dict()})
 
 

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from pydantic import BaseModel, PositiveFloat
+from pydantic import BaseModel, Field, PositiveFloat
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
-from torch import Tensor
 
 from footfall.errors import FileError, file_errors
 from footfall.flownet.model.floor import neighbourhood_radius
@@ -20,69 +19,54 @@ FORMAT_VERSION = 1
 _KEY = "footfall"
 
 
-class _Header(BaseModel):
-    version: int
+class Header(BaseModel):
+    """All that a model file says beside its weights. Readers skip keys that they do not know."""
+
+    version: int = FORMAT_VERSION
     settings: Settings
     cameras: list[str]
+    """The cameras that it was trained on, in order. Only stacked views are tied to them."""
     step_seconds: PositiveFloat
+    """The longest step that it was trained on."""
+    trained_on: str = Field(default="", exclude_if=lambda digest: not digest)
+    """A digest of the scene and the options, in a model that `track` trained for itself."""
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """A flow network and its header."""
+
     network: FlowNetwork
-    cameras: list[str]
-    """The cameras that it learnt from, in order. Only stacked views are tied to them."""
-    step_seconds: float
-    """The longest step that it learnt."""
+    header: Header
 
     @classmethod
     def untrained(cls, settings: Settings, cameras: list[str], step_seconds: float) -> Model:
-        radius = neighbourhood_radius(settings, step_seconds)
-        return cls(FlowNetwork(settings, radius, len(cameras)), cameras, step_seconds)
-
-    @property
-    def header(self) -> str:
-        return _Header(
-            version=FORMAT_VERSION,
-            settings=self.network.settings,
-            cameras=self.cameras,
-            step_seconds=self.step_seconds,
-        ).model_dump_json()
+        """Return a network with random weights, whose flow spans a step of `step_seconds`."""
+        network = FlowNetwork(settings, neighbourhood_radius(settings, step_seconds), len(cameras))
+        return cls(network, Header(settings=settings, cameras=cameras, step_seconds=step_seconds))
 
     def save(self, path: Path) -> None:
-        write_tensors(path, self.network.state_dict(), {_KEY: self.header})
+        """Write the file, whole or not at all."""
+        state, plain = self.network.state_dict(), torch.contiguous_format
+        weights = {name: value.cpu().clone(memory_format=plain) for name, value in state.items()}
+        with atomic_write(path) as scratch:
+            scratch.write_bytes(save(weights, {_KEY: self.header.model_dump_json()}))
 
     @classmethod
     def load(cls, path: Path) -> Model:
-        weights, notes = read_tensors(path)
-        if _KEY not in notes:
+        """Read a file that `save` wrote, onto the CPU."""
+        with file_errors(path, SafetensorError, cause="not a footfall model"):
+            path.open("rb").close()  # For the system's own words on a missing file or a folder.
+            with safe_open(path, "pt") as file:
+                weights, metadata = file.get_tensors(), file.metadata() or {}
+        if _KEY not in metadata:
             raise FileError(path, "is a safetensors file, but not a model from `footfall train`")
         try:
-            content = json.loads(notes[_KEY])
-            if content["version"] > FORMAT_VERSION:
-                cause = f"is a version {content['version']} model; upgrade footfall to read it"
-                raise FileError(path, cause)
-            header = _Header.model_validate(content)
-            model = cls.untrained(header.settings, header.cameras, header.step_seconds)
-            model.network.load_state_dict(weights)
-        except FileError:
-            raise
+            if (version := json.loads(metadata[_KEY])["version"]) <= FORMAT_VERSION:
+                header = Header.model_validate_json(metadata[_KEY])
+                model = cls.untrained(header.settings, header.cameras, header.step_seconds)
+                model.network.load_state_dict(weights)
+                return cls(model.network, header)
         except (ValueError, KeyError, TypeError, RuntimeError) as error:
             raise FileError(path, "is damaged: its settings and weights do not agree") from error
-        return model
-
-
-def write_tensors(path: Path, tensors: dict[str, Tensor], notes: dict[str, str]) -> None:
-    plain = torch.contiguous_format
-    tensors = {
-        name: value.detach().cpu().clone(memory_format=plain) for name, value in tensors.items()
-    }
-    with atomic_write(path) as scratch:
-        scratch.write_bytes(save(tensors, notes))
-
-
-def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
-    with file_errors(path, SafetensorError, cause="not a footfall model"):
-        path.open("rb").close()  # For the system's own words on a missing file or a folder.
-        with safe_open(path, "pt") as file:
-            return {name: file.get_tensor(name) for name in file.keys()}, file.metadata() or {}  # noqa: SIM118
+        raise FileError(path, f"is a version {version} model; upgrade footfall to read it")

@@ -1,4 +1,4 @@
-"""The grid that the network works on, and its cells' parts in a scene."""
+"""The grid that the network works on."""
 
 import math
 
@@ -11,16 +11,16 @@ from footfall.scene import Scene
 
 
 def floor_grid(scene: Scene, settings: Settings, step_seconds: float) -> Grid:
-    low, high = np.reshape(scene.tracked.bounds, (2, 2))
-    if settings.grid_side is None:
+    """Cover the tracked floor with cells of `settings.cell` metres, or with a fixed number."""
+    if (side := settings.grid_side) is None:
         return Grid.covering(scene.tracked.bounds, settings.cell, max(settings.scales))
-    side = settings.grid_side
+    low, high = np.reshape(scene.tracked.bounds, (2, 2))
     cell = max(settings.cell, (high - low).max() / side, settings.top_speed * step_seconds)
     return Grid((low + high) / 2, np.array([[0, cell], [cell, 0]]), (side, side))
 
 
 def neighbourhood_radius(settings: Settings, step_seconds: float) -> int:
-    """Return the cells that a person can cross in a step."""
+    """Return the cells that a person can cross in a step: ceil(top speed * step / cell)."""
     if not settings.flow:
         return 0
     if settings.grid_side is not None:

@@ -15,7 +15,7 @@ def moves(radius: int) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class Flow:
+class FlowField:
     """The flow from one frame to another, for a batch of pairs."""
 
     leaving: Tensor
@@ -25,11 +25,11 @@ class Flow:
 
     @cached_property
     def arriving(self) -> Tensor:
-        """The same flow filed under where it ends, each channel pointing back to its start.
+        """The same flow indexed by the cell where it ends, each channel pointing back to its start.
 
         By Eq. 3 this should equal `leaving` of the flow in the other direction.
         """
-        return turned_round(self.leaving)
+        return reverse_flow(self.leaving)
 
     @property
     def before(self) -> Tensor:
@@ -42,7 +42,7 @@ class Flow:
         return self.arriving.sum(-1) + self.entering
 
 
-def turned_round(flow: Tensor) -> Tensor:
+def reverse_flow(flow: Tensor) -> Tensor:
     """Return f[k, j] in the place of f[j, k], and 0 where k is off the grid."""
     pairs, rows, columns, channels = flow.shape
     sources, on_grid = _opposites(rows, columns, math.isqrt(channels) // 2, flow.device)
@@ -56,7 +56,5 @@ def _opposites(rows: int, columns: int, radius: int, device: torch.device) -> tu
     row, column = np.indices((rows, columns))[..., None] + steps.T[:, None, None]
     on_grid = (row >= 0) & (row < rows) & (column >= 0) & (column < columns)
     sources = ((row * columns + column) * len(steps) + np.arange(len(steps))[::-1]) * on_grid
-    return (
-        torch.tensor(sources.ravel(), device=device),
-        torch.tensor(on_grid.ravel(), dtype=torch.float32, device=device),
-    )
+    mask = torch.tensor(on_grid.ravel(), dtype=torch.float32, device=device)
+    return torch.tensor(sources.ravel(), device=device), mask

@@ -1,7 +1,6 @@
 """Encoding one view's pictures, step after step, in the way that suits the device."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import count
 from threading import Semaphore
@@ -11,7 +10,7 @@ import torch
 from torch import Tensor
 
 from footfall.compute.device import mixed_precision
-from footfall.flownet.model.changes import Changes
+from footfall.flownet.model.changes import ChangeDetector
 from footfall.flownet.model.encoder import STRIDE, Encoder, as_tensor
 from footfall.flownet.model.patches import Kernel, LayerInput, cut
 from footfall.flownet.model.quantised import QuantisedEncoder
@@ -19,29 +18,32 @@ from footfall.flownet.settings import Settings
 
 REFRESH = 128
 """The last step of every run this long is encoded whole, so that nothing before it matters."""
+_ALL_LAYERS = 100
 
 Job = Callable[[], Tensor]
-Eye = Callable[[Sequence[np.ndarray]], Job]
+ViewEncoder = Callable[[Sequence[np.ndarray]], Job]
 """Takes a view's next RGB pictures. Jobs must be started in order, and may run side by side."""
-NewEye = Callable[[int], Eye]
-"""Takes the step at which the eye starts."""
+EncoderFactory = Callable[[int], ViewEncoder]
+"""Takes the step at which the encoder starts."""
 
 
 def last_refresh(step: int) -> int:
-    """Return the step from which an eye must look, to see `step` as an eye from step 0 would."""
+    """Return the step to start encoding at, for the features at `step` of a start at step 0."""
     return max((step + 1) // REFRESH * REFRESH - 1, 0)
 
 
-def ready_eyes(encoder: Encoder, settings: Settings, device: torch.device) -> NewEye:
+def encoder_factory(encoder: Encoder, settings: Settings, device: torch.device) -> EncoderFactory:
     """Use the fastest form of an encoder whose batch norms are folded."""
     on_x86 = device.type == "cpu" and torch.backends.cpu.get_cpu_capability().startswith("AVX")
     in_patches = not any(side % STRIDE for side in settings.picture_size or ())
     if on_x86 and in_patches and not settings.train_encoder:
         return partial(IncrementalEncoder, QuantisedEncoder(encoder))
-    return lambda _: in_floats(encoder, device)
+    return lambda _: float_encoder(encoder, device)
 
 
-def in_floats(encoder: Encoder, device: torch.device) -> Eye:
+def float_encoder(encoder: Encoder, device: torch.device) -> ViewEncoder:
+    """Encode every picture whole, in the device's fastest floats."""
+
     def encode(pictures: Sequence[np.ndarray]) -> Tensor:
         with mixed_precision(device):
             return encoder(as_tensor(np.stack(pictures), device))
@@ -54,53 +56,37 @@ class IncrementalEncoder:
 
     def __init__(self, encoder: QuantisedEncoder, first: int) -> None:
         self._encoder, self._first, self._steps = encoder, first, count(first)
-        self._changes, self._inputs = Changes(), dict[int, LayerInput]()
-        self._turns = _Turns(None)
+        self._changes, self._inputs = ChangeDetector(), dict[int, LayerInput]()
+        self._latest = Semaphore(_ALL_LAYERS)
 
     def __call__(self, pictures: Sequence[np.ndarray]) -> Job:
-        jobs = [self._next(picture) for picture in pictures]
+        jobs = []
+        for picture in pictures:
+            step, ahead, self._latest = next(self._steps), self._latest, Semaphore(0)
+            refresh = step in (self._first, last_refresh(step))
+            jobs.append(partial(self._encode, picture, refresh, ahead, self._latest))
         return lambda: self._encoder.features(np.concatenate([job() for job in jobs]))
 
-    def _next(self, picture: np.ndarray) -> Callable[[], np.ndarray]:
-        step = next(self._steps)
-        self._turns = _Turns(None if step == self._first else self._turns.passed)
-        return partial(
-            self._encode, picture, step in (self._first, last_refresh(step)), self._turns
-        )
-
-    def _encode(self, picture: np.ndarray, afresh: bool, turns: _Turns) -> np.ndarray:
+    def _encode(
+        self, picture: np.ndarray, refresh: bool, ahead: Semaphore, done: Semaphore
+    ) -> np.ndarray:
+        """A step releases `done` after each layer, and waits at each for the step `ahead` of it."""
         layers = count()
 
         def windows(values: np.ndarray, kernel: Kernel, whole: bool = False) -> np.ndarray:
-            with turns.next():
-                if (layer := next(layers)) not in self._inputs:
-                    side = STRIDE * values.shape[1] // len(picture)
-                    self._inputs[layer] = LayerInput(values, side, kernel)
-                self._inputs[layer].write(stale, values)
-                return self._inputs[layer].read(None if whole else stale)
+            ahead.acquire()
+            if (layer := next(layers)) not in self._inputs:
+                side = STRIDE * values.shape[1] // len(picture)
+                self._inputs[layer] = LayerInput(values, side, kernel)
+            self._inputs[layer].write(stale, values)
+            found = self._inputs[layer].read(None if whole else stale)
+            done.release()
+            return found
 
-        with turns:
-            with turns.next():
-                stale = self._changes.stale(picture, afresh)
-            found = self._encoder(cut(picture, STRIDE, stale), windows)
-            return windows(found, Kernel(1), whole=True)
-
-
-class _Turns:
-    """Keeps a step behind the one before it at each layer, while both are under way."""
-
-    def __init__(self, earlier: Semaphore | None) -> None:
-        self._earlier, self.passed = earlier, Semaphore(0)
-
-    @contextmanager
-    def next(self) -> Iterator[None]:
-        if self._earlier:
-            self._earlier.acquire()
-        yield
-        self.passed.release()
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, *_: object) -> None:
-        self.passed.release(100)  # After an error, the next step must not wait for ever.
+        try:
+            ahead.acquire()
+            stale = self._changes.stale(picture, refresh)
+            done.release()
+            return windows(self._encoder(cut(picture, STRIDE, stale), windows), Kernel(1), True)
+        finally:
+            done.release(_ALL_LAYERS)  # After an error, the next step must not wait for ever.

@@ -6,19 +6,19 @@ With pooled views, views and scales come first and run once a frame, and only ti
 
 import math
 from collections.abc import Sequence
-from itertools import chain, islice, pairwise
+from itertools import chain, pairwise
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from footfall.flownet.model.encoder import CHANNELS, Encoder
-from footfall.flownet.model.flow import Flow
+from footfall.flownet.model.flow import FlowField
 from footfall.flownet.model.projection import EXTRA_CUES, Projection
 from footfall.flownet.settings import Settings
 
 _EMPTY_LOGIT = -5.0
-"""Nearly every cell is empty, and starting there spares the first steps from learning it."""
+"""Nearly every cell is empty, and starting mask spares the first steps from learning it."""
 
 
 def _block(
@@ -32,7 +32,7 @@ def _block(
 
 
 class MultiScale(nn.Module):
-    """Looks at the floor coarsely, to reason about occlusion, and finely, to place people."""
+    """A spatial pyramid: coarse scales reason about occlusion, and fine ones place people."""
 
     def __init__(self, settings: Settings, outputs: int) -> None:
         super().__init__()
@@ -45,17 +45,20 @@ class MultiScale(nn.Module):
         self.merge = nn.Conv2d(len(self.scales) * settings.scale_widths[-1], outputs, 1)
 
     def forward(self, floor: Tensor) -> Tensor:
-        looks = []
+        """Return (frames, outputs, rows, columns), merged from every scale."""
+        levels = []
         for scale, branch in zip(self.scales, self.branches, strict=True):
             if scale == 1:
-                looks.append(branch(floor))
+                levels.append(branch(floor))
             else:
                 coarse = branch(functional.avg_pool2d(floor, scale))
-                looks.append(functional.interpolate(coarse, floor.shape[2:], mode="bilinear"))
-        return self.merge(torch.cat(looks, 1)).relu_()
+                levels.append(functional.interpolate(coarse, floor.shape[2:], mode="bilinear"))
+        return self.merge(torch.cat(levels, 1)).relu_()
 
 
 class FlowNetwork(nn.Module):
+    """Predicts the flow within `radius` cells, from two frame sets of `views` cameras."""
+
     def __init__(self, settings: Settings, radius: int, views: int) -> None:
         super().__init__()
         self.settings, self.radius = settings, radius
@@ -91,37 +94,37 @@ class FlowNetwork(nn.Module):
         nn.init.constant_(self.head.bias[:outputs], _EMPTY_LOGIT - math.log(outputs / 10))
 
     def encode(self, pictures: Sequence[Tensor]) -> list[Tensor]:
-        """Encode each view's (frames, 3, height, width) bytes."""
-        if self.encoder.training:
-            # Together, so that the batch norms see every view, as they will afterwards.
-            return list(self.encoder(torch.cat(list(pictures))).chunk(len(pictures)))
-        return [self.encoder(view) for view in pictures]
+        """Encode each view's (frames, 3, height, width) bytes, all of one size, for training."""
+        # Together, so that the batch norms see every view, as they will afterwards.
+        return list(self.encoder(torch.cat(list(pictures))).chunk(len(pictures)))
 
     def to_floor(
         self,
         features: Sequence[Tensor],
         projections: Sequence[Projection],
         present: Tensor,
-        shape: tuple[int, int],
+        shape: Sequence[int],
     ) -> Tensor:
-        """Gather the views' features, where `present` (views, frames) says so, on the grid."""
+        """Project the views that are `present` (views, frames) onto the grid, and merge them."""
         cells, frames = shape[0] * shape[1], present.shape[1]
-        floors, viewers = [], present.new_zeros(cells, frames, 1)
-        for view, projection, there in zip(features, projections, present[..., None], strict=True):
-            seen = projection(self.neck(view))
+        floors, view_count = [], present.new_zeros(cells, frames, 1)
+        for view, projection, mask in zip(features, projections, present[..., None], strict=True):
+            sampled = projection(self.neck(view))
             if self.pooled:
                 # The number of cells varies, and in half precision each one compiles a kernel.
-                with torch.autocast(seen.device.type, enabled=False):
-                    seen = (self.in_view(seen) + self.from_cues(projection.cues)[:, None]).relu_()
-                seen = seen.to(view.dtype)
-            blank = seen.new_zeros(cells, *seen.shape[1:])
-            floors.append(blank.index_copy_(0, projection.cells, seen * there.to(seen.dtype)))
-            viewers[projection.cells] += there
+                with torch.autocast(sampled.device.type, enabled=False):
+                    sampled = (
+                        self.in_view(sampled) + self.from_cues(projection.cues)[:, None]
+                    ).relu_()
+                sampled = sampled.to(view.dtype)
+            blank = sampled.new_zeros(cells, *sampled.shape[1:])
+            floors.append(blank.index_copy_(0, projection.cells, sampled * mask.to(sampled.dtype)))
+            view_count[projection.cells] += mask
         if self.pooled:
             total = strongest = floors[0]
             for floor in floors[1:]:
                 total, strongest = total + floor, torch.maximum(strongest, floor)
-            floors = [total / viewers.clamp_(min=1).to(total.dtype), strongest]
+            floors = [total / view_count.clamp_(min=1).to(total.dtype), strongest]
         floor = torch.cat([view.transpose(0, 1) for view in floors], 2)
         return floor.view(frames, *shape, -1).permute(0, 3, 1, 2)
 
@@ -135,14 +138,13 @@ class FlowNetwork(nn.Module):
         both = torch.cat(weight.chunk(2, 1)), torch.cat([bias, 0 * bias])
         return functional.conv2d(self.over_views(floor), *both, padding=1)
 
-    def forward(self, first: Tensor, second: Tensor, live: Tensor, border: Tensor) -> list[Flow]:
-        """Return the flow from `first` to `second` and back, given the grid's masks."""
+    def forward(self, first: Tensor, second: Tensor, live: Tensor, edge: Tensor) -> list[FlowField]:
+        """Return the flow from `first` to `second` and back, given the live and border cells."""
         if self.pooled:
             one, other = first.chunk(2, 1), second.chunk(2, 1)
             hidden = torch.cat([one[0] + other[1], other[0] + one[1]])
-            for layer in islice(
-                chain.from_iterable(map(nn.Module.children, self.over_time)), 1, None
-            ):
+            _, *layers = chain.from_iterable(map(nn.Module.children, self.over_time))
+            for layer in layers:  # `describe` has applied the first.
                 hidden = layer(hidden)
         else:
             before, after = torch.cat([first, second]), torch.cat([second, first])
@@ -151,10 +153,8 @@ class FlowNetwork(nn.Module):
             hidden = self.over_views(torch.cat([self.over_time(torch.cat(v, 1)) for v in views], 1))
         logits = self.head(hidden).permute(0, 2, 3, 1).float()
         if self.settings.destinations:
-            side, ending = 2 * self.radius + 1, logits[..., -1]
-            around = (
-                functional.pad(ending, (self.radius,) * 4).unfold(1, side, 1).unfold(2, side, 1)
-            )
+            side, ending = 2 * self.radius + 1, functional.pad(logits[..., -1], (self.radius,) * 4)
+            around = ending.unfold(1, side, 1).unfold(2, side, 1)
             logits = logits[..., :-1] + functional.pad(around.flatten(3), (0, 1))
         flows = logits.sigmoid().chunk(2)
-        return [Flow(flow[..., :-1] * live[..., None], flow[..., -1] * border) for flow in flows]
+        return [FlowField(f[..., :-1] * live[..., None], f[..., -1] * edge) for f in flows]

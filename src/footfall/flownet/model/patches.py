@@ -14,6 +14,8 @@ Patches = tuple[np.ndarray, np.ndarray] | None
 
 
 class Kernel(NamedTuple):
+    """The window of a convolution, or of max pooling."""
+
     size: int
     stride: int = 1
     blank: tuple[int, ...] = (0,)
@@ -22,6 +24,8 @@ class Kernel(NamedTuple):
 
 
 class LayerInput:
+    """One layer's padded input for a whole view, in patches of `side` pixels."""
+
     def __init__(self, whole: np.ndarray, side: int, kernel: Kernel) -> None:
         (_, height, width, channels), rim = whole.shape, kernel.size // 2
         blank = np.full((width + 2 * rim, channels), kernel.blank, np.uint8)
@@ -41,6 +45,7 @@ class LayerInput:
         return rows * self._padded.strides[0] + columns * self._padded.strides[1]
 
     def write(self, patches: Patches, values: np.ndarray) -> None:
+        """Replace the values of some patches."""
         if patches is None:
             self._inside[:] = values
         else:
@@ -62,7 +67,7 @@ class LayerInput:
         return found.reshape(len(corners), *self._outputs.shape, -1)
 
     def _pool(self) -> np.ndarray:
-        (size, stride, *_), values = self._kernel, self._padded
+        size, stride, values = self._kernel.size, self._kernel.stride, self._padded
         for length in self._inside.shape[:2]:
             shifted = (values[shift : shift + length : stride] for shift in range(size))
             values = reduce(np.maximum, shifted).swapaxes(0, 1)
@@ -70,6 +75,7 @@ class LayerInput:
 
 
 def cut(picture: np.ndarray, side: int, patches: Patches) -> np.ndarray:
+    """Return some patches of a picture, as (n, side, side, channels)."""
     if patches is None:
         return picture[None]
     rows = np.ascontiguousarray(_in_patches(picture, side)[patches])

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn.functional import embedding_bag
 
 from footfall.flownet.model.encoder import STRIDE
-from footfall.flownet.model.views import View
+from footfall.flownet.model.views import EncoderView
 from footfall.geometry.grid import Grid
 
 
@@ -37,26 +37,23 @@ class Projection:
 EXTRA_CUES = 4
 
 
-def project(view: View, grid: Grid, heights: np.ndarray, device: torch.device) -> Projection:
+def project(view: EncoderView, grid: Grid, heights: np.ndarray, device: torch.device) -> Projection:
+    """Return the taps that read a view's features at `heights` metres above each cell."""
     floor = grid.centres().reshape(-1, 2)
-    pixels, seen = view.project(floor[:, None], heights)
-    cells = np.flatnonzero(seen.any(1))
-    pixels, seen = pixels[cells], seen[cells]
+    pixels, visible = view.project(floor[:, None], heights)
+    cells = np.flatnonzero(visible.any(1))
+    pixels, visible = pixels[cells], visible[cells]
     limit = -(-np.array(view.camera.size) // STRIDE) - 1
     place = np.clip(pixels.reshape(-1, 2) / STRIDE, 0, limit)
     low = place.astype(np.int64)
     high, (right, down) = np.minimum(low + 1, limit), (place - low).T
     taps = [y[:, 1] * (limit[0] + 1) + x[:, 0] for y in (low, high) for x in (low, high)]
-    weights = [y * x * seen.ravel() for y in (1 - down, down) for x in (1 - right, right)]
+    weights = [y * x * visible.ravel() for y in (1 - down, down) for x in (1 - right, right)]
     rays = view.camera.rays(floor[cells])
     distance = np.linalg.norm(rays, axis=1)
     focal = np.sqrt(abs(np.linalg.det(view.camera.intrinsics)))
     steepness = -(rays @ view.camera.pose[:, 2]) / distance
     bearing = rays @ view.camera.pose[:, :2] @ grid.axes.T / (grid.cell * distance[:, None])
-    cues = np.column_stack([seen, np.log(focal / distance / 40), 3 * steepness - 1, bearing])
-    return Projection(
-        torch.from_numpy(cells).to(device),
-        torch.from_numpy(np.stack(taps, 1)).to(device),
-        torch.from_numpy(np.stack(weights, 1, dtype=np.float32)).to(device),
-        torch.from_numpy(cues.astype(np.float32)).to(device),
-    )
+    cues = np.column_stack([visible, np.log(focal / distance / 40), 3 * steepness - 1, bearing])
+    arrays = cells, np.stack(taps, 1), np.stack(weights, 1, dtype="f4"), cues.astype("f4")
+    return Projection(*(torch.from_numpy(array).to(device) for array in arrays))

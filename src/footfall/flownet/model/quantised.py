@@ -15,7 +15,7 @@ from footfall.flownet.model.patches import Kernel
 
 _TOP = 255
 _QUIETEST = 0.5
-"""The least range of a channel, as a share of the median: the pattern may not have woken it."""
+"""The least range of a channel, as a share of the median: the test pattern may not excite it."""
 _SIGNED = (2.0, 128)
 """The scale and zero point with which a byte spans -_TOP to _TOP."""
 
@@ -24,24 +24,25 @@ Windows = Callable[[np.ndarray, Kernel], np.ndarray]
 """From a layer's new input to what its kernel sees, as `LayerInput.read` gives it."""
 
 
-class _Span(NamedTuple):
-    """Of each channel of a layer's output: what a byte is worth, and the usual value."""
+class _Range(NamedTuple):
+    """For each channel of a layer's output: the quantisation step, and the mean activation."""
 
     unit: Tensor
-    usual: Tensor
+    mean: Tensor
 
     @classmethod
-    def of(cls, activation: Tensor, *sharing: Tensor) -> _Span:
+    def of(cls, activation: Tensor, *sharing: Tensor) -> _Range:
+        """Fit the steps to an activation and to those that are summed with it."""
         highest = torch.cat([activation, *sharing]).abs().amax((0, 2, 3))
         unit = highest.clamp(min=_QUIETEST * highest.median().item()) / _TOP
         return cls(unit.view(-1, 1, 1), activation.mean((0, 2, 3)).view(-1, 1, 1))
 
 
 class _Conv:
-    """From bytes to bytes. A byte's worth differs by channel, and is folded into the weights."""
+    """A convolution on bytes. Each channel's quantisation step is folded into the weights."""
 
     def __init__(
-        self, conv: nn.Conv2d, source: _Span, result: _Span, zero: Tensor | None = None
+        self, conv: nn.Conv2d, source: _Range, result: _Range, zero: Tensor | None = None
     ) -> None:
         """`zero` is the byte that stands for 0, if that is not 0."""
         assert conv.bias is not None
@@ -50,10 +51,10 @@ class _Conv:
         largest = 127 if torch.cpu._is_vnni_supported() else 63
         step = weight.abs().amax((1, 2, 3), keepdim=True).clamp(min=1e-12) / largest
         whole = (weight / step).round()
-        # The bias makes up for what rounding does to the usual input.
-        astray = (whole * step - weight) * source.usual / source.unit
-        astray += 0 if zero is None else whole * step * zero
-        bias = conv.bias / result.unit.flatten() - astray.sum((1, 2, 3))
+        # The bias makes up for what rounding does to the mean input.
+        residual = (whole * step - weight) * source.mean / source.unit
+        residual += 0 if zero is None else whole * step * zero
+        bias = conv.bias / result.unit.flatten() - residual.sum((1, 2, 3))
         whole, step = whole.to(torch.int8), step.flatten()
         flattened = whole.permute(0, 2, 3, 1).reshape(len(whole), -1, 1, 1)
         # The same sums in two forms, for windows and for a padded view, told apart by their depth.
@@ -72,6 +73,7 @@ class _Conv:
         return _as_array(run(_as_tensor(x), *weights, *rest, *output, [], ""), len(x))
 
     def add_to(self, total: np.ndarray, x: np.ndarray, signed: bool) -> np.ndarray:
+        """Return ReLU(total + conv(x)), in place."""
         adding: tuple = (1.0, 0, None, *(_SIGNED if signed else (1.0, 0)), "sum", None, "relu")
         weights, rest = self._forms[x.shape[3]]
         run = torch.ops.onednn.qconv2d_pointwise.binary
@@ -91,27 +93,27 @@ def _as_array(tall: Tensor, patches: int) -> np.ndarray:
 
 
 class QuantisedEncoder:
-    """It works on any of a picture's patches, and asks the caller what surrounds them."""
+    """Encodes any of a picture's patches; the caller supplies their surroundings at each layer."""
 
     @torch.no_grad()
     def __init__(self, encoder: Encoder) -> None:
         self._grey = tuple(encoder.mean.flatten().round().int().tolist())
         x = encoder.stem(as_tensor(_test_pattern()[None], encoder.mean.device))
-        span, self._blocks = None, []
+        levels, self._blocks = None, []
         for stage in (encoder.layer1, encoder.layer2):
             blocks: list[Any] = list(stage)
             stream = list(accumulate(blocks, lambda value, block: block(value), initial=x))
             # Sums are made in place, so all along a stage a channel has one unit.
             sums = [blocks[0].downsample(x), *stream[1:]]
-            if span is None:
-                span, pixels = _Span.of(x, *sums), _Span(1 / encoder.deviation, torch.zeros(1))
-                self._stem = _Conv(encoder.conv1, pixels, span, encoder.mean)
+            if levels is None:
+                levels, pixels = _Range.of(x, *sums), _Range(1 / encoder.deviation, torch.zeros(1))
+                self._stem = _Conv(encoder.conv1, pixels, levels, encoder.mean)
             for block, (before, x) in zip(blocks, pairwise(stream), strict=True):
-                middle, total = _Span.of(block.conv1(before).relu()), _Span.of(x, *sums)
-                shortcut = _Conv(block.downsample[0], span, total) if block.downsample else None
-                convs = _Conv(block.conv1, span, middle), _Conv(block.conv2, middle, total)
+                middle, total = _Range.of(block.conv1(before).relu()), _Range.of(x, *sums)
+                shortcut = _Conv(block.downsample[0], levels, total) if block.downsample else None
+                convs = _Conv(block.conv1, levels, middle), _Conv(block.conv2, middle, total)
                 self._blocks.append((*convs, shortcut))
-                span = total
+                levels = total
         self._unit = total.unit.to(fast_precision(total.unit.device))
 
     def __call__(self, pixels: np.ndarray, windows: Windows) -> np.ndarray:

@@ -23,7 +23,9 @@ _GREY = 114
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class EncoderView:
+    """A camera as the encoder sees it."""
+
     camera: Camera
     """In the pixels that the encoder gets."""
     usable: np.ndarray
@@ -31,20 +33,20 @@ class View:
 
     def project(self, floor: np.ndarray, height: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """As `Camera.project`, with unusable pixels out of view, and those out of view at 0."""
-        pixels, seen = self.camera.project(floor, height)
-        pixels = np.where(seen[..., None], pixels, 0)
+        pixels, visible = self.camera.project(floor, height)
+        pixels = np.where(visible[..., None], pixels, 0)
         nearest = (pixels + 0.5).astype(np.intp)
-        return pixels, seen & self.usable[nearest[..., 1], nearest[..., 0]]
+        return pixels, visible & self.usable[nearest[..., 1], nearest[..., 0]]
 
 
 @dataclass(frozen=True, eq=False)
 class Framing:
-    """A feed scaled to `scaled`, then cut to the view from `corner`."""
+    """A camera's picture is resized to `scaled`, then cropped to the view from `corner`."""
 
     source: CameraSource
     scaled: Size
     corner: tuple[int, int]
-    view: View
+    view: EncoderView
 
     def cut(self, picture: np.ndarray | None) -> np.ndarray:
         """Take a picture of the size `scaled`. With none, the view is plain grey."""
@@ -61,6 +63,7 @@ class Framing:
 
 
 def frame_views(scene: Scene, settings: Settings) -> list[Framing]:
+    """Return each camera's crop to the tracked floor, scaled as `settings` asks."""
     area, tracked = points_within(scene.area), points_within(scene.tracked)
     return [_frame(source, area, tracked, settings) for source in scene.sources]
 
@@ -74,8 +77,8 @@ def _frame(
         corner = (0, 0)
     else:
         heights = np.linspace(0, 1.3 * HEIGHT, 12)
-        pixels, seen = camera.project(np.concatenate([tracked, area])[:, None], heights)
-        bounds = np.array([pixels[seen].min(0), pixels[seen].max(0)])
+        pixels, visible = camera.project(np.concatenate([tracked, area])[:, None], heights)
+        bounds = np.array([pixels[visible].min(0), pixels[visible].max(0)])
         people = camera.resolution(area[source.sees(area)])[0] * HEIGHT
         scale = min(
             settings.person_pixels / np.exp(np.log(people).mean()),
@@ -95,7 +98,7 @@ def _frame(
         rows, columns = np.indices(usable.shape)
         original = np.dstack([columns, rows, usable]) @ np.linalg.inv(affine).T
         usable = ~shapely.contains_xy(source.ignore, original[..., 0], original[..., 1])
-    return Framing(source, scaled, corner, View(camera.warped(affine, size), usable))
+    return Framing(source, scaled, corner, EncoderView(camera.warped(affine, size), usable))
 
 
 def _pixels(strides: np.ndarray) -> Size:
@@ -103,6 +106,8 @@ def _pixels(strides: np.ndarray) -> Size:
 
 
 class FrameSet(NamedTuple):
+    """Every view's picture at one time, and which of the cameras had one."""
+
     time: float
     pictures: list[np.ndarray]
     """Each view's (height, width, 3) RGB bytes."""
@@ -112,11 +117,13 @@ class FrameSet(NamedTuple):
     def of(
         cls, time: float, framings: Sequence[Framing], found: Sequence[np.ndarray | None]
     ) -> FrameSet:
+        """Crop the cameras' pictures, with None for a camera that has none."""
         pictures = [framing.cut(picture) for framing, picture in zip(framings, found, strict=True)]
         return cls(time, pictures, np.array([picture is not None for picture in found]))
 
 
 def read_frame_sets(framings: Sequence[Framing], times: np.ndarray) -> Iterator[FrameSet]:
+    """Decode the frame set at each of the increasing `times`, in seconds."""
     readers = [framing.source.read(times, framing.scaled) for framing in framings]
     # One thread could not decode many cameras as fast as several cores run the network.
     with ThreadPoolExecutor(torch.get_num_threads()) as pool:

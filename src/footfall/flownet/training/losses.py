@@ -4,24 +4,29 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from footfall.flownet.model.flow import Flow, turned_round
+from footfall.flownet.model.flow import FlowField, reverse_flow
 from footfall.flownet.settings import Settings
 from footfall.geometry.grid import Grid
 
 
-def label_map(people: np.ndarray, grid: Grid, spread: float) -> np.ndarray:
-    """Return y: each person's cell marked, or a bell of `spread` metres around each person."""
+def label_map(people: np.ndarray, grid: Grid, sigma: float) -> np.ndarray:
+    """Return y: each person's cell marked, or a Gaussian of `sigma` metres around each."""
     place = grid.to_cells(people)
     rows, columns = (np.arange(size) - place[:, [axis]] for axis, size in enumerate(grid.shape))
-    if spread:
-        rows, columns = (np.exp(-0.5 * (gap * grid.cell / spread) ** 2) for gap in (rows, columns))
+    if sigma:
+        rows, columns = (np.exp(-0.5 * (gap * grid.cell / sigma) ** 2) for gap in (rows, columns))
     else:
         rows, columns = (1.0 * ((gap > -0.5) & (gap <= 0.5)) for gap in (rows, columns))
     return np.minimum(rows.T @ columns, 1).astype(np.float32)
 
 
 def flow_loss(
-    forward: Flow, backward: Flow, labels: Tensor, known: Tensor, live: Tensor, settings: Settings
+    forward: FlowField,
+    backward: FlowField,
+    labels: Tensor,
+    known: Tensor,
+    live: Tensor,
+    settings: Settings,
 ) -> Tensor:
     """Eq. 6, a pair. `labels` and the mask `known` are (2, pairs, rows, columns)."""
     moving = (labels[0] - labels[1]).abs() * known[0] * known[1]
@@ -35,9 +40,9 @@ def flow_loss(
     return loss / labels.shape[1]
 
 
-def cycle_loss(forward: Flow, backward: Flow, known: Tensor, live: Tensor) -> Tensor:
-    """Eq. 8, over the moves that end where they can be seen: an exit has no flow back."""
-    ends_live = turned_round(live[..., None].expand_as(forward.leaving))
+def cycle_loss(forward: FlowField, backward: FlowField, known: Tensor, live: Tensor) -> Tensor:
+    """Eq. 8, over the moves that end where they can be visible: an exit has no flow back."""
+    ends_live = reverse_flow(live[..., None].expand_as(forward.leaving))
     return ((forward.leaving - backward.arriving).square() * ends_live * known[..., None]).sum()
 
 

@@ -13,38 +13,37 @@ LONGEST_STEP = 1.05
 
 
 @dataclass(frozen=True, eq=False)
-class Pairs:
+class FramePairs:
+    """Pairs of frames a step apart, with their labels in metres."""
+
     times: np.ndarray
-    """The moments that are used."""
+    """Seconds of the frames that are used."""
     labelled: np.ndarray
     people: list[np.ndarray]
-    """Each moment's positions; none if it is not labelled."""
+    """Each frame's positions; none if it is not labelled."""
     pairs: np.ndarray
-    """(n, 2) indices of moments, the earlier first."""
-    doubts: list[np.ndarray]
-    """Each moment's positions where someone may or may not be, which the loss leaves out."""
+    """(n, 2) indices of frames, the earlier first."""
+    ignored: list[np.ndarray]
+    """Each frame's positions where someone may or may not be, which the loss leaves out."""
 
     @property
     def step_seconds(self) -> float:
         """The step that the neighbourhood must cover, a few outliers aside."""
         return float(np.quantile(np.diff(self.times[self.pairs]), 0.9))
 
-    def subset(self, chosen: np.ndarray) -> Pairs:
+    def subset(self, chosen: np.ndarray) -> FramePairs:
+        """Keep the `chosen` pairs, and only the frames in them."""
         used, pairs = np.unique(self.pairs[chosen], return_inverse=True)
-        return Pairs(
-            self.times[used],
-            self.labelled[used],
-            [self.people[i] for i in used],
-            pairs.reshape(-1, 2),
-            [self.doubts[i] for i in used],
-        )
+        people, ignored = ([places[i] for i in used] for places in (self.people, self.ignored))
+        pairs = pairs.reshape(-1, 2)
+        return FramePairs(self.times[used], self.labelled[used], people, pairs, ignored)
 
-    def at_most(self, moments: int) -> Pairs:
-        """Keep short runs spread over the whole span, as a run shares its frames between pairs."""
+    def at_most(self, frames: int) -> FramePairs:
+        """Thin to `frames` frames, in evenly spaced runs, as a run's pairs share their frames."""
         kept, share = self, 1.0
-        run = np.arange(len(self.pairs)) // max(min(moments // 16, 16), 1)
-        while len(kept.times) > max(moments, 2):
-            share *= min(moments / len(kept.times), 0.97)
+        run = np.arange(len(self.pairs)) // max(min(frames // 16, 16), 1)
+        while len(kept.times) > max(frames, 2):
+            share *= min(frames / len(kept.times), 0.97)
             runs = np.linspace(0, run[-1], max(int(share * (run[-1] + 1)), 1)).round()
             kept = self.subset(np.isin(run, runs))
         return kept
@@ -52,7 +51,7 @@ class Pairs:
 
 def choose_pairs(
     timeline: Timeline, following: np.ndarray, labels: Mapping[int, np.ndarray]
-) -> Pairs:
+) -> FramePairs:
     """Pair each labelled frame with the frame a step later, a labelled one if it can."""
     is_labelled = np.isin(timeline.frame, list(labels))
     labelled, nobody = np.flatnonzero(is_labelled), np.empty((0, 2))
@@ -74,5 +73,5 @@ def choose_pairs(
         raise FootfallError(
             f"no labelled frame has another frame within {LONGEST_STEP} s after it, at this rate"
         )
-    every = Pairs(timeline.time, is_labelled, people, np.array(pairs), [nobody] * len(people))
+    every = FramePairs(timeline.time, is_labelled, people, np.array(pairs), [nobody] * len(people))
     return every.subset(np.arange(len(pairs)))

@@ -8,7 +8,7 @@ from footfall.core.detections import Detections
 from footfall.core.timeline import Timeline
 from footfall.detectors.sampling import Budget
 from footfall.errors import FootfallError
-from footfall.flownet.training.pairs import Pairs, choose_pairs
+from footfall.flownet.training.pairs import FramePairs, choose_pairs
 from footfall.linking import Stitch, make_tracks
 
 TEACHING = Budget(pixels=450e6, steps=(160, 800), clip_seconds=4.0)
@@ -17,7 +17,7 @@ _LONGEST_GUESS = 0.45
 """Seconds from a detection within which a filled-in position is as good as one."""
 
 
-def pseudo_labels(detections: Detections) -> Pairs:
+def pseudo_labels(detections: Detections) -> FramePairs:
     """Link the detections. Tracks are labels; long gaps in them, and strays, are doubts."""
     times = detections.times
     steps = Timeline(times, np.arange(len(times), dtype=float))
@@ -40,7 +40,7 @@ def pseudo_labels(detections: Detections) -> Pairs:
     )
     pairs = choose_pairs(steps, np.arange(len(times)) + 1, dict(enumerate(labels)))
     used = np.searchsorted(times, pairs.times)
-    return replace(pairs, doubts=[_apart(doubts[step], labels[step]) for step in used])
+    return replace(pairs, ignored=[_apart(doubts[step], labels[step]) for step in used])
 
 
 def _by_step(step: np.ndarray, xy: np.ndarray, count: int) -> list[np.ndarray]:

@@ -14,6 +14,8 @@ from footfall.io.scene_file import VERSION
 
 @dataclass(frozen=True, eq=False)
 class Layout:
+    """The cameras, and whatever else a known data set says about itself."""
+
     cameras: list[dict[str, Any]]
     """The keys of each camera's table, with files as paths."""
     title: str = ""
@@ -24,6 +26,8 @@ class Layout:
     """Who is where, and every frame that is annotated."""
 
     def scene_text(self, folder: Path, labels: Path | None) -> str:
+        """Return the TOML of a scene file in `folder`."""
+
         def spelt(value: Any) -> Any:
             if isinstance(value, list):
                 return list(map(spelt, value))

@@ -20,6 +20,7 @@ _DEPTH = 5
 
 
 def pets(sources: Sequence[Path]) -> Layout | None:
+    """Return the layout of the PETS 2009 sequence in `sources`, or None if there is none."""
     sources = [source.resolve() for source in sources]
     named = [*sources, *_below(sources, f"{_VIEW}*")]
     views = sorted({p for p in named if Path(p.stem).match(_VIEW) and _is_footage(p)})

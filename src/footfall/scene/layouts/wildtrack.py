@@ -45,6 +45,7 @@ _DATASETS = (
 
 
 def wildtrack_like(folder: Path) -> Layout | None:
+    """Return the layout of a WILDTRACK or MultiviewX folder, or None for any other."""
     for dataset in _DATASETS:
         lenses, poses = folder / "calibrations" / dataset.lenses, folder / "calibrations/extrinsic"
         if not (lenses / f"intr_{dataset.cameras[0]}.xml").exists():
