@@ -21,8 +21,8 @@ from footfall.flownet.model.file import Model
 from footfall.flownet.model.incremental import float_encoder
 from footfall.io.memory_map import memory_mapped
 from footfall.io.tracks import read_positions
-from footfall.linking import Stitch
-from footfall.linking.windows import WINDOW, Recipe, link_in_windows
+from footfall.linking import Pipeline, Stitch
+from footfall.linking.online import link_in_windows
 from footfall.metrics import score_ground
 from footfall.scene import load_scene
 
@@ -62,8 +62,9 @@ def memory(run):
 
 def windows(run):
     def compare(name, detections, line, truth, frames, area):
-        for label, window in (("whole", np.inf), ("in windows", WINDOW)):
-            pieces = link_in_windows([detections], line, Recipe(Stitch(), area), window)
+        for label, changes in (("whole", {"window.length": np.inf}), ("in windows", {})):
+            config = footfall.TrackerConfig().updated(changes)
+            pieces = link_in_windows([detections], line, Pipeline(Stitch(), config, area))
             scores = score_ground(memory_mapped(pieces, run.work), truth, frames=frames, area=area)
             print(f"{name}, {label}: {pair(scores)}", flush=True)
 

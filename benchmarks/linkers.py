@@ -1,13 +1,13 @@
 """The paper's Table 2: every linker on the same detections, as the median of three seeds."""
 
-from protocol import SEEDS, SPLITS, Run, parser, print_heading, print_medians
+from protocol import FLOOR_LINKERS, SEEDS, SPLITS, Run, parser, print_heading, print_medians
 
-from footfall.linking import LINKERS, MuSSP
+from footfall.linking import MuSSP
 
 
 def main():
     options = parser(__doc__).parse_args()
-    linkers = LINKERS | {"mussp-flow, 40-step tracklets": MuSSP(tracklet_steps=40)}
+    linkers = FLOOR_LINKERS | {"mussp-flow, 40-step tracklets": MuSSP(tracklet_steps=40)}
     for name in SPLITS:
         scores = {label: [] for label in linkers}
         for seed in SEEDS:

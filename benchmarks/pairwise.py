@@ -25,7 +25,7 @@ from testbed.street import detect, heads, scored, street
 import footfall
 from footfall.cli.commands.link import app
 from footfall.jobs.evaluate import compare
-from footfall.linking import tracklets
+from footfall.linking import base
 from footfall.metrics.scores import summarise
 from footfall.solver import Search, solve_quadratic
 from footfall.solver.quadratic import minimise
@@ -92,7 +92,7 @@ def relaxations(data):
         + "--:|" * 8
     )
     for folder in sorted((data / "mot/Milan").iterdir()):
-        with mock.patch.object(tracklets, "minimise", wraps=minimise) as posed:
+        with mock.patch.object(base, "minimise", wraps=minimise) as posed:
             link_milan(folder)
         network, pairwise, _, search = posed.call_args.args
         # The solver has already moved Q's diagonal into the costs.

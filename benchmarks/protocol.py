@@ -12,13 +12,14 @@ from footfall.core.timeline import DEFAULT_RATE
 from footfall.flownet.inference.detector import detect
 from footfall.flownet.model.file import Model
 from footfall.io.tracks import read_positions
-from footfall.linking import make_tracks
+from footfall.linking import LINKERS, Tracklets, make_tracks
 from footfall.metrics import score_ground
 from footfall.scene import load_scene
 
 SPLITS = {"pets2009": 397, "terrace": 2500}
 """Training uses the frames before this one, and scoring the rest."""
 SEEDS = (0, 1, 2)
+FLOOR_LINKERS = {name: own for name, own in LINKERS.items() if not isinstance(own, Tracklets)}
 
 
 def parser(description):
@@ -48,13 +49,14 @@ class Run:
     def model(self):
         return self.work / f"{self.name}-{self.variant}-{self.seed}.safetensors"
 
-    def detections(self, preset="fast", keep_maps=False):
-        """Watch the second half, with the model in the work folder or else a new one."""
+    def detections(self, preset="fast", keep_maps=False, span=None):
+        """Detect in the second half, or a `span`, with a model of the frames before it."""
+        span = span or slice(SPLITS[self.name], None)
         if not self.model.exists():
-            frames = slice(SPLITS[self.name])
+            frames = slice(span.start)
             footfall.train(self.scene, self.model, frames=frames, preset=preset, seed=self.seed)
         scene = load_scene(self.scene)
-        times = scene.during(slice(SPLITS[self.name], None)).thinned(DEFAULT_RATE).time
+        times = scene.during(span).thinned(DEFAULT_RATE).time
         return detect(scene, Model.load(self.model), times, choose_device(None), keep_maps)
 
     def scores(self, detections, linker):

@@ -4,10 +4,11 @@ import time
 import tracemalloc
 
 import numpy as np
+from protocol import FLOOR_LINKERS
 from testbed.crowds import noisy_crowd
 
 from footfall.core.timeline import Timeline
-from footfall.linking import KSP, LINKERS, make_tracks
+from footfall.linking import KSP, make_tracks
 
 
 def measure(detections, linker):
@@ -29,7 +30,7 @@ def main():
     print(
         "| linker | 2,000 steps | 20,000 steps | time ratio | memory ratio |\n|---|--:|--:|--:|--:|"
     )
-    for name, linker in LINKERS.items():
+    for name, linker in FLOOR_LINKERS.items():
         short, long = (measure(crowd, linker) for crowd in crowds)
         sizes = " | ".join(f"{seconds:.2f} s, {peak:.0f} MB" for seconds, peak in (short, long))
         print(

@@ -13,16 +13,16 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from footfall.linking.intake import as_detections, steps_of
+from footfall.linking.joins import Tolls
+from footfall.linking.survey import Priors, surveyed
+from footfall.linking.tracklets import Round
 from sequences import MOVING, Sequence, load, pool, retaken
 from testbed.street import detect, drive
 
 from footfall.io.detections import detections_of
 from footfall.io.table import Table
 from footfall.linking import Overlap, Tracklets, make_tracks
-from footfall.linking.intake import as_detections, steps_of
-from footfall.linking.joins import Tolls
-from footfall.linking.survey import Priors, surveyed
-from footfall.linking.tracklets import Round
 
 DRIVES = (10, 6, 0.1, 0.3), (25, 5, 0.4, 0.5), (14, 1.3, 0.3, 0.4), (30, 1.3, 0.15, 0.25)
 """Simulated, since no video here is shot from a vehicle."""

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from protocol import print_heading, print_medians
+from protocol import FLOOR_LINKERS, print_heading, print_medians
 
 import footfall
 from footfall.compute.device import choose_device
@@ -12,7 +12,7 @@ from footfall.core.tracks import Positions
 from footfall.flownet.inference.detector import detect
 from footfall.flownet.model.file import Model
 from footfall.io.tracks import read_positions
-from footfall.linking import LINKERS, make_tracks
+from footfall.linking import make_tracks
 from footfall.metrics import score_ground
 from footfall.scene import load_scene
 
@@ -49,7 +49,7 @@ def main():
     print("| within 0.5 m | MODA | precision | recall |\n|---|--:|--:|--:|")
     print(f"| detections | {scores.moda:.1f} | {scores.precision:.1f} | {scores.recall:.1f} |\n")
     print_heading("within 1 m")
-    for name, linker in LINKERS.items():
+    for name, linker in FLOOR_LINKERS.items():
         tracks = make_tracks(found, timeline, linker, area=scene.area)
         print_medians(name, [score_ground(tracks, truth, radius=1, frames=test, area=scene.area)])
 

@@ -6,6 +6,10 @@ from typing import TYPE_CHECKING, Any
 from footfall.errors import FootfallError
 
 if TYPE_CHECKING:
+    from footfall.core.config import TrackerConfig
+    from footfall.core.detections import Detections
+    from footfall.core.tracks import Tracks
+    from footfall.geometry.camera import Camera
     from footfall.jobs.calibrate import calibrate
     from footfall.jobs.check import check
     from footfall.jobs.count import count
@@ -20,29 +24,20 @@ if TYPE_CHECKING:
     from footfall.jobs.track import track
     from footfall.jobs.train import train
     from footfall.jobs.write_report import write_report
+    from footfall.scene import Scene, load_scene
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
-    "FootfallError",
-    "calibrate",
-    "check",
-    "count",
-    "demo",
-    "evaluate",
-    "export",
-    "follow",
-    "fuse",
-    "init",
-    "link",
-    "render",
-    "track",
-    "train",
-    "write_report",
-]
+    "Camera", "Detections", "FootfallError", "Scene", "TrackerConfig", "Tracks", "calibrate",
+    "check", "count", "demo", "evaluate", "export", "follow", "fuse", "init", "link", "load_scene",
+    "render", "track", "train", "write_report",
+]  # fmt: skip
+_HOMES = {"Camera": "geometry.camera", "Scene": "scene", "load_scene": "scene"}
+_HOMES |= {"Detections": "core.detections", "Tracks": "core.tracks", "TrackerConfig": "core.config"}
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that a command pays only for the libraries that it needs.
     if name in __all__:
-        return getattr(import_module(f"footfall.jobs.{name}"), name)
+        return getattr(import_module(f"footfall.{_HOMES.get(name, f'jobs.{name}')}"), name)
     raise AttributeError(f"module 'footfall' has no attribute {name!r}")

@@ -254,5 +254,5 @@ def test_doors_well_inside_the_views_are_learnt(tmp_path, monkeypatch):
     monkeypatch.setattr("testbed.boxed.walk", between_two_walls)
     scene = square(tmp_path, fps=2, cameras=4, people=35, floor=(20, 14), seconds=100)
     assert tracked(scene)[1].idf1 > 95
-    monkeypatch.setattr("footfall.linking.stitch._DOOR_ROUNDS", 0)
-    assert tracked(scene)[1].idf1 < 90
+    config = footfall.TrackerConfig().updated({"ground.birth_rounds": 0})
+    assert tracked(scene, config=config)[1].idf1 < 90

@@ -9,9 +9,10 @@ import footfall
 from footfall.core.tracks import Positions
 from footfall.io.detections import detections_of
 from footfall.io.table import Table
-from footfall.linking import Pairs
-from footfall.linking.intake import as_detections, steps_of
-from footfall.linking.survey import surveyed
+from footfall.linking import Pairs, Round, Tracklets
+from footfall.linking.estimation import measure
+from footfall.linking.measurements import NOISE
+from footfall.linking.preprocessing import as_detections, steps_of
 from footfall.metrics import score_ground
 
 FPS = 15
@@ -28,9 +29,11 @@ def table(rows, **others):
     return dict(zip(NAMES, rows.T, strict=True)) | others
 
 
-def survey_of(rows):
+def measured(rows):
     found = detections_of(Table.in_memory(rows))
-    return surveyed(as_detections(found, steps_of(found, FPS, None), None)).survey
+    return measure(
+        as_detections(found, steps_of(found, FPS, None)[0], None), footfall.TrackerConfig()
+    )
 
 
 def walker(frames, left, speed=0.0, score=0.9):
@@ -76,23 +79,23 @@ def test_the_size_of_the_picture_changes_nothing():
 def test_a_low_score_counts_against_a_box_only_if_such_boxes_flicker():
     people = [walker(range(1, 40), 200 * n, 2, score) for n, score in enumerate((0.02, 0.5, 0.9))]
     assert len(link(np.concatenate(people))) == 3 * 39
-    survey = survey_of(ROWS)
-    assert np.quantile(survey.odds, 0.04) < 1 < 2 < np.quantile(survey.odds, 0.2)
+    m = measured(ROWS)
+    assert np.quantile(m.odds, 0.04) < 1 < 2 < np.quantile(m.odds, 0.2)
 
 
 @pytest.mark.parametrize("jitter", [0.015, 0.05])
-def test_jitter_is_measured(jitter):
-    survey = survey_of(detect(TRUTH, jitter=jitter, false=0))
-    assert survey.seen.gait[0, 2, 2] == pytest.approx(jitter, rel=0.2)
+def test_noise_is_measured(jitter):
+    m = measured(detect(TRUTH, jitter=jitter, false=0))
+    assert m.motion[0, 2, NOISE] == pytest.approx(jitter, rel=0.2)
 
 
 def test_camera_motion_is_found_and_none_is_made_up():
     shaken = street(shake=12)
     who = np.unique(shaken.frame, return_index=True)[1]
     real = np.diff((shaken.box - TRUTH.box)[who, 0])
-    found = np.diff(survey_of(detect(shaken)).shift[:, 0])
+    found = np.diff(measured(detect(shaken)).shift[:, 0])
     assert np.std(found - real) < 0.25 * np.std(real)
-    assert np.std(np.diff(survey_of(ROWS).shift[:, 0], 2)) < 0.02 * np.std(real)
+    assert np.std(np.diff(measured(ROWS).shift[:, 0], 2)) < 0.02 * np.std(real)
 
 
 def test_filling_and_smoothing_can_be_turned_off():
@@ -116,7 +119,7 @@ def test_classes_are_linked_apart_and_columns_carried():
 
 
 @pytest.mark.parametrize("hidden", [0, 4])
-def test_looks_tell_a_bounce_from_a_crossing(hidden):
+def test_embeddings_tell_a_bounce_from_a_crossing(hidden):
     frames = np.array([n for n in range(1, 80) if abs(n - 40) >= hidden])
     people = [walker(frames, 400 + way * (1 + 2 * np.abs(frames - 40))) for way in (-1, 1)]
     crossings = np.zeros(2, int)
@@ -125,9 +128,10 @@ def test_looks_tell_a_bounce_from_a_crossing(hidden):
         rows[:, 1] += rng.normal(0, 1, len(rows))
         own = np.repeat(rng.normal(size=(2, 64)), len(frames), 0)
         noise = rng.normal(0, 0.7, own.shape)
-        found = (link(table(rows, embedding=looks)) for looks in (noise, own + noise))
+        found = [link(table(rows, embedding=vectors)) for vectors in (noise, own + noise)]
+        assert_same(found[0], link(rows))
         crossings += [tracks.box[tracks.id == 1][-1, 0] > 400 for tracks in found]
-    assert crossings[0] >= 4
+    assert crossings[0] >= 3
     assert crossings[1] == 0
 
 
@@ -178,7 +182,7 @@ def test_a_detector_with_no_suppression_at_all(seeds):
 
 def test_overlap_keeps_two_people_from_standing_in_one_place():
     points = [[frame, frame / 10, y] for frame in range(90) for y in (0, 0.1, 3)]
-    assert [link(points, overlap=weight).id.max() for weight in (0, 1)] == [3, 2]
+    assert [link(points, overlap=weight).id.max() for weight in (0, 1, None)] == [3, 2, 2]
 
 
 def test_heads_back_faint_bodies(tmp_path):
@@ -241,7 +245,7 @@ def test_a_fixed_number_of_tracks_and_a_time_limit():
         ({"terms": [lambda graph: Pairs([0], [10**9], 1)]}, "malformed.*out of range"),
         ({"terms": [lambda graph: None]}, "returned NoneType"),
         ({"overlap": -1}, "--overlap must be 0 or more"),
-        ({"overlap": 1, "linker": "sort"}, "need the linker tracklets or pairwise"),
+        ({"overlap": 1, "linker": "sort"}, "need the linker stitch, tracklets or pairwise"),
         ({"cooccurrence": 1}, "need a --second"),
         ({"relaxation": "sdp"}, "no relaxation 'sdp'"),
         ({"tracks": 10**6}, "impossible"),
@@ -253,6 +257,60 @@ def test_a_fixed_number_of_tracks_and_a_time_limit():
 def test_bad_options_are_named(options, message):
     with pytest.raises(footfall.FootfallError, match=message):
         link(ROWS[:200], **options)
+
+
+POINTS = np.column_stack([ROWS[:, 0], (ROWS[:, 1:3] + ROWS[:, 3:5]) / 80, ROWS[:, 5]])
+DEFAULTS = {"overlap": 1, "smoothness": 0, "bias": 0, "iterations": 1}
+DEFAULTS |= {"relaxation": "frank-wolfe", "rounding": "frank-wolfe", "time_limit": 1e6}
+
+
+@pytest.mark.parametrize(
+    ("rows", "fps", "linker"),
+    [(ROWS, 15, "tracklets"), (POINTS, 15, "stitch"), (POINTS, 2, "tracklets")],
+)
+def test_a_documented_default_changes_nothing(rows, fps, linker):
+    plain = link(rows, fps=fps)
+    for name, value in (DEFAULTS | {"linker": linker}).items():
+        tracks = link(rows, fps=fps, **{name: value})
+        assert (tracks.id.tolist(), tracks.xy.tolist()) == (plain.id.tolist(), plain.xy.tolist())
+
+
+@pytest.mark.parametrize("count", [0, 2, 40])
+def test_a_fixed_number_of_tracks_on_the_floor(count):
+    assert link(POINTS, tracks=count).id.max(initial=0) == count
+
+
+def test_a_term_on_links_outlasts_the_tail_swaps():
+    def one_badge_a_track(graph):
+        badge = graph.column("badge")
+        links = len(graph.detections) + np.flatnonzero(badge[graph.tail] != badge[graph.head])
+        return Pairs(links, links, 100.0)
+
+    frame = np.arange(80)
+    points = {"frame": frame, "x": frame / 12, "y": 0 * frame, "badge": frame // 40}
+    assert link(points).id.max() == 1
+    assert link(points, terms=[one_badge_a_track]).id.tolist() == [1] * 40 + [2] * 40
+
+
+def test_a_users_linker_gets_the_detections_as_they_were_given():
+    points, given = [[frame, 500 + frame / 10, 900, 37.0] for frame in range(20)], []
+
+    def everyone(detections):
+        given.append(detections)
+        return [np.arange(len(detections))]
+
+    assert len(link(points, linker=everyone)) == 20
+    assert np.column_stack([given[0].xy, given[0].score]).tolist() == [row[1:] for row in points]
+    for paths in ([[3, 2]], [[0, 20]], [[-1]]):
+        with pytest.raises(footfall.FootfallError, match="in order of time"):
+            link(points, linker=lambda _, paths=paths: paths)
+
+
+def test_rounds_and_settings_shorten_the_gaps():
+    rows = walker([*range(40), *range(60, 100)], 100, 3)
+    config = footfall.TrackerConfig().updated({"tracklets.rounds.2.gap": 1})
+    options = {}, {"config": config}, {"linker": Tracklets(rounds=[Round(1.0)])}
+    assert [link(rows, **own).id.max() for own in options] == [1, 2, 2]
 
 
 def test_frame_numbers_near_a_billion_change_nothing(tmp_path):

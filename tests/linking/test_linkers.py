@@ -1,14 +1,19 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 
+import footfall
+from footfall.core.config import MotionModel, TrackerConfig
+from footfall.core.config.linking import AppearanceConfig
 from footfall.core.detections import Appearance, Detections, FloorMaps
 from footfall.core.timeline import Timeline
 from footfall.geometry.grid import Grid
 from footfall.linking import KSP, LINKERS, MuSSP, Stitch, make_tracks
-from footfall.linking.motion import Gait, filter_along, meet, predict, smooth_along, stored
+from footfall.linking.appearance import learn_embedding
+from footfall.linking.chains import Chains
+from footfall.linking.costs.tracklet import Filters, run_filters, tracklet_cost
+from footfall.linking.kalman import smooth
+from footfall.linking.measurements import packed
 from footfall.simulation.crowd import walk
 
 FPS = 8
@@ -22,7 +27,7 @@ def walking(*corners):
     return np.column_stack([np.interp(TIMES, time, axis, np.nan, np.nan) for axis in axes])
 
 
-def seen(*people, hidden=(0, 0), looks=False, jitter=0.02, inside=5.0):
+def detected(*people, hidden=(0, 0), appearance=False, jitter=0.02, inside=5.0):
     """Return detections with true velocities, and who each one really is."""
     rng, xy = np.random.default_rng(0), np.stack(people, 1)
     shown = ~np.isnan(xy[..., 0]) & ~((hidden[0] < TIMES) & (hidden[1] > TIMES))[:, None]
@@ -32,7 +37,7 @@ def seen(*people, hidden=(0, 0), looks=False, jitter=0.02, inside=5.0):
     detections = Detections(
         TIMES, step, xy[shown] + rng.normal(0, jitter, (len(who), 2)), np.full(len(who), 0.9),
         velocity[1:][shown], velocity[:-1][shown], np.full(len(who), inside),
-        appearance=Appearance(vectors, np.ones((len(who), 1))) if looks else None,
+        appearance=Appearance(vectors, np.ones((len(who), 1))) if appearance else None,
     )  # fmt: skip
     return detections, who
 
@@ -49,21 +54,21 @@ BOUNCING = (
 
 
 def test_flow_tells_who_went_where_behind_an_occlusion():
-    crossing = seen(*CROSSING, hidden=(4.7, 5.3))
+    crossing = detected(*CROSSING, hidden=(4.7, 5.3))
     assert identities(MuSSP(flow=False), *crossing) == [[0, 1], [0, 1]]
     for name in ("mussp-flow", "sort", "stitch"):
         assert identities(LINKERS[name], *crossing) == [[0], [1]]
 
 
 def test_equation_11():
-    detections, _ = seen(walking((0, 0, 0), (10, 10, 0)), jitter=0)
-    detections = replace(detections, ahead=detections.ahead * 0.5)
-    costs = MuSSP(fading=0.25, distance=2, flow_distance=0.5).link_costs(detections, [0], [4])
+    detections, _ = detected(walking((0, 0, 0), (10, 10, 0)), jitter=0)
+    m, ahead = packed(detections, MotionModel()), detections.ahead * 0.5
+    costs = MuSSP(fading=0.25, distance=2, flow_distance=0.5).link_costs(m, ahead, [0], [4])
     assert costs == pytest.approx(-np.exp(-3 / 8 / 0.25) * np.exp(-(0.25**2)) * np.exp(-(0.5**2)))
 
 
 def test_tracklets_merge_into_the_same_tracks():
-    detections, _ = seen(*CROSSING, hidden=(4.7, 5.3))
+    detections, _ = detected(*CROSSING, hidden=(4.7, 5.3))
     whole, merged = (MuSSP(tracklet_steps=steps)(detections) for steps in (None, 40))
     assert [path.tolist() for path in merged] == [path.tolist() for path in whole]
 
@@ -83,14 +88,17 @@ def test_flow_on_the_grid_tells_a_crossing_from_a_bounce():
         assert [len(path) for path in KSP()(detections)] == [8, 8]
 
 
-def test_looks_undo_a_swap_that_motion_would_make():
-    assert identities(Stitch(), *seen(*BOUNCING, hidden=(4.2, 5.8))) == [[0, 1], [0, 1]]
-    assert identities(Stitch(), *seen(*BOUNCING, hidden=(4.2, 5.8), looks=True)) == [[0], [1]]
+def test_appearance_undoes_a_swap_that_motion_would_make():
+    assert identities(Stitch(), *detected(*BOUNCING, hidden=(4.2, 5.8))) == [[0, 1], [0, 1]]
+    assert identities(Stitch(), *detected(*BOUNCING, hidden=(4.2, 5.8), appearance=True)) == [
+        [0],
+        [1],
+    ]
 
 
 def test_an_occlusion_of_seconds_is_bridged_and_filled():
     path = walking((0, 0, 0), (10, 10, 5))
-    detections, who = seen(path, hidden=(3, 7))
+    detections, who = detected(path, hidden=(3, 7))
     assert len(identities(MuSSP(), detections, who)) == 2
     tracks = make_tracks(detections, LINE, Stitch())
     assert set(tracks.id) == {1}
@@ -103,15 +111,15 @@ def test_an_occlusion_of_seconds_is_bridged_and_filled():
 
 def test_someone_who_steps_out_and_back_keeps_their_identity_and_no_path_is_made_up():
     returning, other = walking((0, 3, 0), (5, -2, 0), (10, 3, 0.5)), walking((0, 9, 9), (10, 9, 0))
-    detections, who = seen(returning, other, hidden=(3, 7), looks=True, inside=0.3)
+    detections, who = detected(returning, other, hidden=(3, 7), appearance=True, inside=0.3)
     assert identities(Stitch(), detections, who) == [[0], [1]]
     assert make_tracks(detections, LINE, Stitch()).observed.all()
 
 
 def test_a_flicker_is_a_person_at_the_border_but_not_in_the_middle():
     brief = walking((4, 0, 0), (4.3, 0.3, 0))
-    assert len(Stitch()(seen(brief, inside=0.1)[0])) == 1
-    assert len(Stitch()(seen(brief, inside=5.0)[0])) == 0
+    assert len(Stitch()(detected(brief, inside=0.1)[0])) == 1
+    assert len(Stitch()(detected(brief, inside=5.0)[0])) == 0
 
 
 def test_smoothing_helps_at_two_frames_a_second():
@@ -128,34 +136,43 @@ def test_smoothing_helps_at_two_frames_a_second():
 def test_smoothing_removes_jitter_and_keeps_the_speed():
     angle = TIMES * 1.3 / 3
     circle = 3 * np.column_stack([np.cos(angle), np.sin(angle)])
-    detections, _ = seen(circle, jitter=0.1)
+    detections, _ = detected(circle, jitter=0.1)
     tracks = make_tracks(detections, LINE, Stitch())
     assert np.abs(tracks.xy - circle).mean() < 0.6 * np.abs(detections.xy - circle).mean()
     assert np.hypot(*tracks.velocity.T).mean() == pytest.approx(1.3, rel=0.03)
 
 
+def test_smoothing_follows_the_settings_and_not_the_command():
+    detections, _ = detected(walking((0, 0, 0), (5, 5, 0), (10, 5, 5)), jitter=0.1)
+    tracks = make_tracks(detections, LINE, Stitch())
+    rows = np.column_stack([detections.step, detections.xy, detections.score])
+    np.testing.assert_allclose(footfall.link(rows, fps=FPS).xy, tracks.xy, atol=0.01)
+    stiff = TrackerConfig().updated({"motion.time_constant": 500})
+    stiffer = make_tracks(detections, LINE, lambda _: [np.arange(81)], config=stiff)
+    assert np.abs(stiffer.xy - tracks.xy).max() > 0.1
+
+
 def test_the_filters_agree_with_the_gaussian_process_that_they_stand_for():
-    gait, rng = Gait(), np.random.default_rng(0)
+    model, rng = MotionModel(), np.random.default_rng(0)
     time, variance = np.cumsum(rng.uniform(0.1, 1, 9)), rng.uniform(0.01, 0.1, 9)
-    position = np.cumsum(rng.normal(0, 0.4, (9, 2)) @ (1, 1j))
+    xy, rows = np.cumsum(rng.normal(0, 0.4, (9, 2)), 0), np.arange(9)
+    m = packed(Detections.at(time, rows, xy, np.ones(9)), model)
+    m = m._replace(variance=np.column_stack([variance, variance]))
 
     def wander(seconds):
-        return (gait.speed * gait.persistence) ** 2 * (
-            seconds / gait.persistence + np.expm1(-seconds / gait.persistence)
-        )
+        tau = model.time_constant
+        return (model.speed * tau) ** 2 * (seconds / tau + np.expm1(-seconds / tau))
 
     prior = 1e5 + wander(time)[:, None] + wander(time) - wander(np.abs(time[:, None] - time))
     noisy = prior + np.diag(variance)
-    before, after = np.arange(-1, 8), np.append(np.arange(1, 9), -1)
-    smoothed = smooth_along(before, after, time, position, variance, gait)[0]
-    np.testing.assert_allclose(smoothed, prior @ np.linalg.solve(noisy, position), atol=1e-4)
+    smoothed = smooth(m, Chains.of([rows]), 2)[0]
+    np.testing.assert_allclose(smoothed, prior @ np.linalg.solve(noisy, xy), atol=1e-4)
 
-    def surprise(rows):
-        process = multivariate_normal(cov=noisy[rows, rows])
-        return -process.logpdf(position[rows].real) - process.logpdf(position[rows].imag)
+    def surprise(part):
+        return -multivariate_normal(cov=noisy[part, part]).logpdf(xy[part].T).sum()
 
-    past = stored(filter_along(before, time, position, variance, gait, False), 3)
-    future = stored(filter_along(after, time, position, variance, gait, True), 4)
-    *_, distance, rest = meet(predict(past, time[4] - time[3], gait), future, gait)
+    halves = Chains.of([rows[:4], rows[4:]])
+    filters = Filters.empty(m, learn_embedding(None, m, halves, AppearanceConfig()))
+    run_filters(m, filters, halves, np.inf)
     joining = surprise(slice(9)) - surprise(slice(4)) - surprise(slice(4, 9)) + np.log(2e5 * np.pi)
-    assert distance / 2 + rest == pytest.approx(joining, abs=1e-3)
+    assert tracklet_cost(m, filters, 3, 4, 1e9) == pytest.approx(joining, abs=1e-3)

@@ -3,7 +3,10 @@
 import numpy as np
 
 from footfall.calibration.observations import ViewObservations
-from footfall.core.jit import kernel
+from footfall.core.config.linking import MotionModel
+from footfall.core.detections import Detections
+from footfall.linking.matching import mutual_matches
+from footfall.linking.measurements import packed
 
 USUAL_SPEED = 1.4
 POSSIBLE_SPEEDS = (0.55, 2.8)
@@ -13,37 +16,18 @@ _LONGEST_STRIDE = 1.5
 
 def walking_speed(view: ViewObservations) -> float:
     """Return the metres a second of the briskest tenth of one-second walks; NaN if they are few."""
-    speeds = _speeds(view.places.copy(), view.plausible, view.starts, view.boxes.times)
+    rows, times = np.flatnonzero(view.plausible), view.boxes.times
+    if len(rows) < _LEAST_WALKS:
+        return np.nan
+    step, ones = np.searchsorted(view.starts, rows, "right") - 1, np.ones(len(rows))
+    # With no speed in the model, people are matched by distance alone, whatever the time step.
+    model = MotionModel(speed=0.0, noise=_LONGEST_STRIDE / np.sqrt(2))
+    m = packed(Detections.at(times, step, view.places[rows], ones), model)
+    after = mutual_matches(m, ones, 1.0, 0.0)[0]
+    end = after.copy()
+    while (going := (end >= 0) & (m.time[end] - m.time < 0.99)).any():
+        end[going] = after[end[going]]
+    walked = (end >= 0) & (m.time[end] - m.time < 2.5)
+    speeds = np.hypot(*(m.value[end] - m.value)[walked].T) / (m.time[end] - m.time)[walked]
     speeds = speeds[speeds > 0]
     return float(np.quantile(speeds, 0.9)) if len(speeds) >= _LEAST_WALKS else np.nan
-
-
-@kernel
-def _speeds(
-    places: np.ndarray, plausible: np.ndarray, starts: np.ndarray, times: np.ndarray
-) -> np.ndarray:
-    """Follow people who are each other's nearest, which needs no idea of the time step."""
-    after, time = np.full(len(places), -1), np.empty(len(places))
-    for step in range(len(times)):
-        first, middle, stop = starts[step], starts[step + 1], starts[min(step + 2, len(times))]
-        time[first:middle] = times[step]
-        if first == middle or middle == stop:
-            continue
-        apart = np.hypot(
-            places[first:middle, :1] - places[middle:stop, 0],
-            places[first:middle, 1:] - places[middle:stop, 1],
-        )
-        for row in range(middle - first):
-            column = np.argmin(apart[row])
-            mutual = np.argmin(apart[:, column]) == row and apart[row, column] < _LONGEST_STRIDE
-            if mutual and plausible[first + row] and plausible[middle + column]:
-                after[first + row] = middle + column
-    speeds = np.zeros(len(places))
-    for start in range(len(places)):
-        end = start
-        while end >= 0 and time[end] - time[start] < 0.99:
-            end = after[end]
-        if end >= 0 and time[end] - time[start] < 2.5:
-            moved = places[end] - places[start]
-            speeds[start] = np.hypot(moved[0], moved[1]) / (time[end] - time[start])
-    return speeds

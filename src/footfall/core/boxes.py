@@ -15,14 +15,20 @@ def area(box: np.ndarray) -> np.ndarray:
     return box[..., 2] * box[..., 3]
 
 
+def shared_length[T: (float, np.ndarray)](start: T, length: T, other: T, other_length: T) -> T:
+    """Return the length that two intervals share. Kernels compile it too."""
+    return np.maximum(
+        np.minimum(start + length, other + other_length) - np.maximum(start, other), 0.0
+    )
+
+
 def intersection(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Return the area that two boxes share."""
-    sides = [
-        np.minimum(first[..., a] + first[..., a + 2], second[..., a] + second[..., a + 2])
-        - np.maximum(first[..., a], second[..., a])
+    wide, tall = (
+        shared_length(first[..., a], first[..., a + 2], second[..., a], second[..., a + 2])
         for a in (0, 1)
-    ]
-    return np.maximum(sides[0], 0) * np.maximum(sides[1], 0)
+    )
+    return wide * tall
 
 
 def iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:

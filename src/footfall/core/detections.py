@@ -11,7 +11,6 @@ from footfall.errors import FootfallError
 if TYPE_CHECKING:  # The scene's libraries take longer to import than a file takes to link.
     from footfall.geometry.camera import Camera
     from footfall.geometry.grid import Grid
-    from footfall.linking.survey import Survey
 
 _MOST_MAP_VALUES = 1_000_000_000
 """About 8 GB, once the solver has added its own arrays."""
@@ -34,6 +33,7 @@ class FloorMaps:
 
     @staticmethod
     def joined(parts: Sequence[FloorMaps]) -> FloorMaps:
+        """Put stretches of steps end to end, if they fit in memory."""
         if sum(part.flow.size + 16 * part.occupancy.size for part in parts) > _MOST_MAP_VALUES:
             raise FootfallError(
                 "the ksp linkers hold a map of the floor for each step, and this floor is too "
@@ -44,7 +44,7 @@ class FloorMaps:
 
 @dataclass(frozen=True, eq=False)
 class Appearance:
-    """How each detection looks from each camera."""
+    """How each detection appearance from each camera."""
 
     vectors: np.ndarray
     """(n, views, features)."""
@@ -81,8 +81,16 @@ class Detections:
     """Whole numbers. Detections of different kinds never share a track."""
     columns: dict[str, np.ndarray] = field(default_factory=dict, kw_only=True)
     """The input's other columns, which the tracks carry."""
-    survey: Survey | None = field(default=None, kw_only=True)
-    """What has been estimated of an unknown detector. With it, `score` may be on any scale."""
+    raw: bool = field(default=False, kw_only=True)
+    """True for an unknown detector's output, whose scores and noise are still to be calibrated."""
+
+    @classmethod
+    def at(
+        cls, times: np.ndarray, step: np.ndarray, xy: np.ndarray, score: np.ndarray, **others: Any
+    ) -> Self:
+        """Return detections with unknown velocities; by default they are well `inside` the view."""
+        unknown, others = np.full((len(xy), 2), np.nan), {"inside": np.full(len(xy), 1e3)} | others
+        return cls(times, step, xy, score, unknown, unknown, **others)
 
     def __len__(self) -> int:
         return len(self.step)
@@ -91,18 +99,25 @@ class Detections:
         """Return some of the detections, with every step."""
         values = {column.name: getattr(self, column.name) for column in fields(self)[1:]}
         chosen = {name: v[rows] for name, v in values.items() if isinstance(v, np.ndarray)}
-        looks = self.appearance
+        appearance = self.appearance
         return replace(
             self,
             **chosen,
-            survey=None,
-            appearance=looks and Appearance(looks.vectors[rows], looks.visibility[rows]),
+            appearance=appearance
+            and Appearance(appearance.vectors[rows], appearance.visibility[rows]),
             columns={name: column[rows] for name, column in self.columns.items()},
         )
 
     @property
     def time(self) -> np.ndarray:
+        """Each detection's seconds."""
         return self.times[self.step]
+
+    @property
+    def period(self) -> float:
+        """The median seconds from one step to the next; 1 if there is only one."""
+        gaps = np.sort(self.times[1:] - self.times[:-1])
+        return float(gaps[len(gaps) // 2]) if len(gaps) else 1.0
 
     def during(self, start: float, stop: float) -> Self:
         """Return the steps from `start` up to, and without, `stop` seconds."""
@@ -119,16 +134,23 @@ class Detections:
     def joined(parts: Sequence[Detections]) -> Detections:
         """Put stretches of one scene's steps end to end."""
         first, starts = parts[0], np.cumsum([0] + [len(part.times) for part in parts[:-1]])
-        looks, maps = [part.appearance for part in parts], [p.maps for p in parts if p.maps]
+        appearance, maps = [part.appearance for part in parts], [p.maps for p in parts if p.maps]
         return replace(
             _joined(parts, arrays_of(first)),
             step=np.concatenate([p.step + start for p, start in zip(parts, starts, strict=True)]),
-            appearance=first.appearance and _joined(looks, ("vectors", "visibility")),
+            appearance=first.appearance and _joined(appearance, ("vectors", "visibility")),
             maps=first.maps and FloorMaps.joined(maps),
+            columns=joined_columns([part.columns for part in parts]),
         )
 
 
+def joined_columns(parts: Sequence[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    """Put the parts' columns of each name end to end."""
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
 def arrays_of(record: Any) -> dict[str, np.ndarray]:
+    """Return those of a record's fields that are arrays."""
     return {name: value for name, value in vars(record).items() if isinstance(value, np.ndarray)}
 
 

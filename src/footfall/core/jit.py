@@ -27,6 +27,13 @@ def kernel(function: Callable | None = None, /, **options: Any) -> Callable:
     return compiled
 
 
+_REORDERING = {"contract", "arcp", "reassoc", "nsz"}
+scalar_kernel = kernel(fastmath=_REORDERING, error_model="numpy", _nrt=False, forceinline=True)
+"""For inner loops that allocate nothing: counting references would cost more than their sums."""
+fast_kernel = kernel(fastmath=_REORDERING, error_model="numpy")
+"""Sums may be reordered, and a division by zero is not checked for."""
+
+
 class _Cache(FunctionCache):
     """Numba watches a function's own file. This also watches all that gets compiled into it."""
 
@@ -65,3 +72,12 @@ def _compiled_in(value: Any, visited: set[FunctionType]) -> Iterator[object]:
 def _names(code: CodeType) -> list[str]:
     inner = (_names(part) for part in code.co_consts if isinstance(part, CodeType))
     return [*code.co_names, *(name for names in inner for name in names)]
+
+
+@kernel
+def grown(values: np.ndarray, size: int) -> np.ndarray:
+    """Return a copy with room for twice `size` values, for kernels that list what they find."""
+    more = np.empty(2 * size, values.dtype)
+    for place, value in enumerate(values):
+        more[place] = value
+    return more

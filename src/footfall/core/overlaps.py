@@ -2,40 +2,33 @@
 
 import numpy as np
 
-from footfall.core.boxes import iou
-from footfall.core.jit import kernel
+from footfall.core.boxes import iou, shared_length
+from footfall.core.jit import grown, kernel
+
+_shared_length = kernel(shared_length, fastmath=True)
 
 
-@kernel
-def overlapping(
-    box: np.ndarray, rows: np.ndarray, starts: np.ndarray, stops: np.ndarray, least: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Pair each of `rows` with the boxes from its start up to its stop that it overlaps.
+@kernel(fastmath=True)
+def overlapping(step: np.ndarray, box: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray]:
+    """Return the pairs of boxes in one of the sorted steps that overlap.
 
     Along each axis they must share over `least` of the shorter one. An IoU, or a share of either
-    area, above `least` needs that. Returns the places in `rows`, and the other boxes.
+    area, above `least` needs that.
     """
-    left, top = box[:, 0].copy(), box[:, 1].copy()
-    right, bottom = left + box[:, 2], top + box[:, 3]
-    one, other, count = np.empty(len(box), np.int64), np.empty(len(box), np.int64), 0
-    for place, i in enumerate(rows):
-        if count + stops[place] - starts[place] > len(one):
-            one, other = np.concatenate((one, one)), np.concatenate((other, other))
-        for j in range(np.uint64(starts[place]), np.uint64(stops[place])):
-            wide = min(right[i], right[j]) - max(left[i], left[j])
-            if wide > 0 and wide > least * min(box[i, 2], box[j, 2]):
-                tall = min(bottom[i], bottom[j]) - max(top[i], top[j])
-                one[count], other[count] = place, j
+    one, other, count, stop = np.empty(len(box), np.int64), np.empty(len(box), np.int64), 0, 0
+    left, width = box[:, 0].copy(), box[:, 2].copy()
+    for i in range(len(box)):
+        while stop < len(box) and step[stop] == step[i]:
+            stop += 1
+        if count + stop - i > len(one):
+            one, other = grown(one, len(one)), grown(other, len(one))
+        for j in range(np.uint64(i + 1), np.uint64(stop)):
+            wide = _shared_length(left[i], width[i], left[j], width[j])
+            if wide > least * min(width[i], width[j]):
+                tall = _shared_length(box[i, 1], box[i, 3], box[j, 1], box[j, 3])
+                one[count], other[count] = i, j
                 count += tall > least * min(box[i, 3], box[j, 3])
     return one[:count], other[:count]
-
-
-def overlapping_within(
-    step: np.ndarray, box: np.ndarray, least: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """As `overlapping`, for every two boxes of one step. The steps are sorted."""
-    rows = np.arange(len(step))
-    return overlapping(box, rows, rows + 1, np.bincount(step).cumsum()[step], least)
 
 
 def suppressed(
@@ -47,7 +40,7 @@ def suppressed(
     >>> suppressed(same, box, np.array([0.5, 0.9, 0.1]), same, 0.7).tolist()
     [True, False, False]
     """
-    one, other = overlapping_within(step, box, limit)
+    one, other = overlapping(step, box, limit)
     same = (iou(box[one], box[other]) >= limit) & (kind[one] == kind[other])
     marked = np.zeros(len(step), bool)
     marked[np.where(score[one] < score[other], one, other)[same]] = True

@@ -38,10 +38,10 @@ def fuse(
         progress("Fusing views", first + len(chunk), len(times))
     step, state, odds = map(np.concatenate, zip(*parts, strict=True))
     g, grid = Gaussian._make(state.T), Grid.covering(scene.tracked.bounds, 0.25)
-    xy, unknown = np.column_stack([g.x, g.y]), np.full((len(step), 2), np.nan)
+    xy = np.column_stack([g.x, g.y])
     inside = grid.look_up(depth_inside(scene.live_cells(grid), grid.cell), xy)
-    return Detections(
-        times, step, xy, sigmoid(config.temperature * odds), unknown, unknown, inside,
+    return Detections.at(
+        times, step, xy, sigmoid(config.temperature * odds), inside=inside,
         position_variance=(g.xx + g.yy) / 2 + np.hypot((g.xx - g.yy) / 2, g.xy),
         # With no pictures, height is all that tells people apart.
         appearance=Appearance(np.c_[g.h][:, None], np.minimum(0.04**2 / np.c_[g.hh], 1)),

@@ -1,6 +1,6 @@
 """footfall track, on live cameras."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from datetime import datetime
 from itertools import chain
@@ -9,21 +9,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from footfall.core.detections import Appearance, Detections
+from footfall.core.config import TrackerConfig
 from footfall.core.timeline import DEFAULT_RATE, Timeline, check_rate
 from footfall.core.tracks import Tracks
 from footfall.errors import FootfallError, is_address
 from footfall.io.scene_file import read_scene_file
 from footfall.jobs import require_vision
-from footfall.linking import KSP, Linker, choose_linker, make_tracks
-from footfall.linking.windows import Recipe, SlidingWindowTracker
+from footfall.linking import KSP, Linker, Pipeline, Term, choose_linker
+from footfall.linking.online import SlidingWindowTracker, warm_up
 from footfall.runtime.inference import load_model
 from footfall.scene.live import Live
 from footfall.scene.scene import with_sources
 
 DEFAULT_LAG = 2.0
 _LONGEST_LAG = 60.0
-_HINDSIGHT = 30.0
 _UPDATES_IN_A_LAG = 8
 
 
@@ -37,6 +36,7 @@ class Update(NamedTuple):
 
 
 def is_live(scene: Path | str, sources: Mapping[str, Path | str]) -> bool:
+    """Say whether any camera's source is a stream."""
     kept = [t.source for t in read_scene_file(Path(scene)).camera if t.name not in sources]
     return any(map(is_address, chain(sources.values(), *kept)))
 
@@ -48,6 +48,10 @@ def follow(
     sources: Mapping[str, Path | str] | None = None,
     lag: float = DEFAULT_LAG,
     linker: str | Linker = "stitch",
+    overlap: float | None = None,
+    smoothness: float | None = None,
+    terms: Sequence[Term] = (),
+    config: TrackerConfig = TrackerConfig(),
     fill: bool = True,
     smooth: bool = True,
     rate: float = DEFAULT_RATE,
@@ -57,7 +61,10 @@ def follow(
 
     It goes on until it is closed. While the caller is busy, pictures are dropped.
     """
-    path, link = Path(scene), choose_linker(linker)
+    path, link = (
+        Path(scene),
+        choose_linker(linker, overlap=overlap, smoothness=smoothness, terms=terms),
+    )
     if not 0 <= lag <= _LONGEST_LAG:
         raise FootfallError(f"the lag must be from 0 to {_LONGEST_LAG:g} seconds, not {lag:g}")
     check_rate(rate)
@@ -68,8 +75,7 @@ def follow(
     from footfall.flownet.model.views import FrameSet
 
     network, place = load_model(Path(model), [t.name for t in file.camera]), choose_device(device)
-    if not isinstance(link, KSP):
-        _rehearse(link)
+    warm_up(Pipeline(link, config))
     with Live(path, file) as live:
         loaded, fps = live.scene(), live.fps
         watcher = FlowDetector(loaded, network, place, isinstance(link, KSP))
@@ -78,33 +84,20 @@ def follow(
             FrameSet.of(time, framings, [found.get(framing.source.name) for framing in framings])
             for time, found in live.steps({f.source.name: f.scaled for f in framings}, rate, fps)
         )
-        rolling = SlidingWindowTracker(Recipe(link, loaded.reported, fill, smooth), _HINDSIGHT)
+        pipeline = Pipeline(link, config, loaded.reported, fill, smooth)
+        tracker = SlidingWindowTracker(pipeline, config.window.live_hindsight)
         pause, newest = lag / _UPDATES_IN_A_LAG, -np.inf
 
         def update(until: float) -> Update:
-            frames = np.arange(round(rolling.earliest * fps), round(rolling.latest * fps) + 1.0)
-            return Update(rolling.settle(until, Timeline(frames / fps, frames)), until, live.start)
+            frames = np.arange(round(tracker.earliest * fps), round(tracker.latest * fps) + 1.0)
+            return Update(tracker.settle(until, Timeline(frames / fps, frames)), until, live.start)
 
         with closing(watcher.watch(moments)) as steps:
             for step in steps:
-                rolling.add(step)
+                tracker.add(step)
                 newest, due = step.times[-1] + 0.5 / fps, live.now - lag
                 # A little early, as the next chance comes only with the next step.
-                if due + 1 / min(rate, fps) > rolling.settled:
+                if due + 1 / min(rate, fps) > tracker.settled:
                     yield update(min(due + 1 / min(rate, fps) + pause, newest))
-        if newest > rolling.settled:
+        if newest > tracker.settled:
             yield update(newest)
-
-
-def _rehearse(linker: Linker) -> None:
-    """Link two made-up walkers, so that no footage is lost while the linker loads or compiles."""
-    times, rng = np.arange(40) / 8, np.random.default_rng(0)
-    step, lane = np.divmod(np.arange(80), 2)
-    xy, ones = np.column_stack([times[step], 3 * lane]), np.ones(80)
-    velocity = np.column_stack([ones, 0 * ones])
-    looks = rng.normal(9 * lane, 1, (4, 1, 80)).T.astype(np.float32)
-    walkers = Detections(
-        times, step, xy, 0.9 * ones, velocity, velocity, ones.astype(np.float32),
-        position_variance=ones, appearance=Appearance(looks, np.ones((80, 1), np.float32)),
-    )  # fmt: skip
-    make_tracks(walkers, Timeline(times, np.arange(40.0)), linker)

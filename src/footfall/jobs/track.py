@@ -1,7 +1,7 @@
 """footfall track, on recorded footage."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import TextIO
 
 import numpy as np
 
+from footfall.core.config import TrackerConfig
 from footfall.core.detections import Detections
 from footfall.core.progress import Progress, silent
 from footfall.core.timeline import DEFAULT_RATE, check_rate
@@ -22,8 +23,8 @@ from footfall.io.tracks import tracks_csv
 from footfall.jobs import require_extra, require_vision
 from footfall.jobs.fuse import fuse
 from footfall.jobs.train import train_once
-from footfall.linking import KSP, Linker, choose_linker
-from footfall.linking.windows import Recipe, link_in_windows
+from footfall.linking import KSP, Linker, Pipeline, Term, choose_linker
+from footfall.linking.online import link_in_windows
 from footfall.runtime.inference import InferenceRun, InferenceSpec
 from footfall.runtime.journal import Journal, open_journal
 from footfall.scene import load_scene
@@ -42,6 +43,10 @@ def track(
     frames: slice | None = None,
     sources: Mapping[str, Path | str] | None = None,
     linker: str | Linker = "stitch",
+    overlap: float | None = None,
+    smoothness: float | None = None,
+    terms: Sequence[Term] = (),
+    config: TrackerConfig = TrackerConfig(),
     fill: bool = True,
     smooth: bool = True,
     footage: bool = False,
@@ -58,10 +63,12 @@ def track(
     With no `model`, the cameras' boxes are fused if all have some. Otherwise a model is first
     trained on the whole scene, with `detector` and `seed`, and kept in `output`.
     `sources` gives other footage for the cameras that it names. `footage` puts it in the report.
+    `overlap` and `smoothness` weigh those pairwise terms, and `terms` are more of them.
     The network runs on a Dask `scheduler` or on some local `workers`, if either is given.
     After an interruption, the same call carries on.
     """
-    output, link, frames = Path(output), choose_linker(linker), frames or slice(None)
+    link = choose_linker(linker, overlap=overlap, smoothness=smoothness, terms=terms)
+    output, frames = Path(output), frames or slice(None)
     check_rate(rate)
     _check_cluster(workers, scheduler)
     boxed = all(table.boxes for table in read_scene_file(Path(scene)).camera)
@@ -77,7 +84,7 @@ def track(
     with open_journal(output) as journal:
         if fused:
             chunks: Iterable[Detections] = [
-                fuse(loaded, frames=frames, rate=rate, progress=progress)
+                fuse(loaded, frames=frames, rate=rate, config=config, progress=progress)
             ]
         else:
             if model is None:
@@ -89,10 +96,10 @@ def track(
                 Path(model).absolute(), device, keep_maps=isinstance(link, KSP),
             )  # fmt: skip
             chunks = _watched(InferenceRun(order, loaded), journal, scheduler, workers, progress)
-        recipe = Recipe(link, loaded.reported, fill, smooth)
+        pipeline = Pipeline(link, config, loaded.reported, fill, smooth)
         growing = table.with_name(f"{table.name}.partial")
         with atomic_write(table, growing), growing.open("w", encoding="utf-8", newline="") as file:
-            pieces = link_in_windows(chunks, timeline, recipe)
+            pieces = link_in_windows(chunks, timeline, pipeline)
             tracks = memory_mapped(_written(pieces, file, loaded.start), output)
             page.unlink(missing_ok=True)  # It is of the tracks that these replace.
         text = render_report(

@@ -1,41 +1,82 @@
-"""Paths as each detection's neighbours in its track, and back."""
+"""Tracks as sequences of detections: by each one's successor, as paths, and laid end to end."""
+
+from itertools import pairwise
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from footfall.core.tracks import Optimality
+from footfall.solver import Bounded
 from footfall.solver.search import trace_paths
-from footfall.solver.solution import follow
 
-__all__ = ["BoundedPaths", "Paths", "end_to_end", "follow", "log_odds", "neighbours"]
-
-Paths = list[np.ndarray]
+type Paths = list[np.ndarray]
 """Each track's detections, as indices in order of time."""
 
 
-class BoundedPaths(Paths):
+class BoundedPaths(list[np.ndarray]):
     """Paths from a linker that knows how far from optimal they can be."""
 
-    def __init__(self, paths: Paths, optimality: Optimality) -> None:
+    def __init__(self, paths: Paths, solution: Bounded) -> None:
         super().__init__(paths)
-        self.optimality = optimality
+        self.optimality = Optimality(solution.cost, solution.bound, solution.gap)
 
 
-def neighbours(paths: Paths, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return the detection before and the one after each; -1 where there is none."""
-    before, after = np.full((2, count), -1)
-    for path in paths:
-        before[path[1:]], after[path[:-1]] = path[:-1], path[1:]
-    return before, after
+class Chains(NamedTuple):
+    """Paths laid end to end. Chain k is `rows[bounds[k] : bounds[k + 1]]`."""
+
+    rows: np.ndarray
+    bounds: np.ndarray
+
+    @classmethod
+    def of(cls, paths: Paths) -> Self:
+        """Lay paths end to end."""
+        return cls(
+            np.concatenate([np.empty(0, np.int64), *paths]), np.cumsum([0, *map(len, paths)])
+        )
+
+    @classmethod
+    def following(cls, after: np.ndarray, wanted: np.ndarray | bool = True) -> Self:
+        """Trace the chains that start at a `wanted` detection. `after` is -1 at a chain's end."""
+        opens = np.ones(len(after) + 1, bool)
+        opens[after] = False
+        return cls(*trace_paths((opens[:-1] & wanted).nonzero()[0], after))
+
+    @property
+    def first(self) -> np.ndarray:
+        """Each chain's first detection."""
+        return self.rows[self.bounds[:-1]]
+
+    @property
+    def last(self) -> np.ndarray:
+        """Each chain's last detection."""
+        return self.rows[self.bounds[1:] - 1]
+
+    @property
+    def owner(self) -> np.ndarray:
+        """The chain that each of `rows` is in."""
+        return np.arange(len(self.bounds) - 1).repeat(self.bounds[1:] - self.bounds[:-1])
+
+    @property
+    def paths(self) -> Paths:
+        """An array for each chain."""
+        return [self.rows[start:stop] for start, stop in pairwise(self.bounds.tolist())]
+
+    def successors(self, count: int) -> np.ndarray:
+        """Return the detection after each of `count`, or -1."""
+        after = np.full(count, -1)
+        after[self.rows[:-1]] = self.rows[1:]
+        after[self.last] = -1
+        return after
+
+    def members(self, count: int) -> np.ndarray:
+        """Return the chain that each of `count` detections is in, or -1."""
+        member = np.full(count, -1)
+        member[self.rows] = self.owner
+        return member
 
 
-def end_to_end(after: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return every detection, chain by chain, and where each chain starts and the last ends."""
-    opens = np.ones(len(after) + 1, bool)
-    opens[after] = False
-    return trace_paths(np.flatnonzero(opens[:-1]), after)
-
-
-def log_odds(probability: np.ndarray, margin: float) -> np.ndarray:
-    """Return log(p / (1 - p)), with p kept `margin` away from certainty."""
-    probability = np.clip(probability, margin, 1 - margin)
-    return np.log(probability / (1 - probability))
+def predecessors(after: np.ndarray) -> np.ndarray:
+    """Return the detection before each, or -1."""
+    before = np.full(len(after) + 1, -1)
+    before[after] = np.arange(len(after))
+    return before[:-1]

@@ -70,13 +70,19 @@ def open_journal(output: Path) -> Iterator[Journal]:
 
 def _write(path: Path, chunk: Detections) -> None:
     maps = chunk.maps
-    parts = {"people": chunk, "looks": chunk.appearance, "maps": maps, "grid": maps and maps.grid}
+    parts = {
+        "people": chunk,
+        "appearance": chunk.appearance,
+        "maps": maps,
+        "grid": maps and maps.grid,
+    }
     arrays = {
         f"{part}.{name}": values
         for part, record in parts.items()
         if record is not None
         for name, values in arrays_of(record).items()
     }
+    arrays |= {f"columns.{name}": values for name, values in chunk.columns.items()}
     with atomic_write(path) as scratch, scratch.open("wb") as file:
         np.savez(file, allow_pickle=False, **arrays)
 
@@ -87,7 +93,7 @@ def _read(path: Path) -> Detections | None:
     try:
         with path.open("rb") as file, np.load(file) as arrays:
             for key, values in arrays.items():
-                part, name = key.split(".")
+                part, name = key.split(".", 1)
                 parts.setdefault(part, {})[name] = values
     except OSError, EOFError, ValueError, BadZipFile:
         return None
@@ -96,4 +102,7 @@ def _read(path: Path) -> Detections | None:
         maps = FloorMaps(
             Grid(**parts["grid"], shape=parts["maps"]["inside"].shape), **parts["maps"]
         )
-    return Detections(**parts["people"], appearance=Appearance(**parts["looks"]), maps=maps)
+    appearance = Appearance(**parts["appearance"]) if "appearance" in parts else None
+    return Detections(
+        **parts["people"], appearance=appearance, maps=maps, columns=parts.get("columns", {})
+    )

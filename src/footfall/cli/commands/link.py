@@ -51,7 +51,8 @@ def link(
     units
         Those of the calibration's world: m, cm, mm, ft or in.
     linker
-        tracklets, pairwise, stitch, mussp or sort. By default, tracklets for boxes.
+        tracklets, pairwise, stitch, mussp or sort. By default, tracklets for boxes, and stitch
+        for points at most 0.3 s apart.
     bias
         Log odds to add to every detection: 1 keeps more of the doubtful ones, and -1 fewer.
     fill

@@ -1,7 +1,7 @@
 """footfall track."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
@@ -31,6 +31,8 @@ def track(
     frames: Frames = ":",
     source: tuple[str, ...] = (),
     linker: str = "stitch",
+    overlap: float | None = None,
+    smoothness: float | None = None,
     fill: bool = True,
     smooth: bool = True,
     footage: bool = False,
@@ -58,6 +60,10 @@ def track(
         NAME=PATH: other footage, or a stream, for the camera NAME. Repeat it for each camera.
     linker
         stitch, mussp, mussp-flow, ksp, ksp-flow or sort.
+    overlap
+        The weight of the penalty on two people in one place; 1 by default.
+    smoothness
+        The weight of the cost of a sudden turn; 0 by default.
     fill
         Add rows where a person was missed.
     smooth
@@ -74,6 +80,8 @@ def track(
     from footfall.jobs.follow import is_live
 
     sources = named_sources(source)
+    shared: dict[str, Any] = {"sources": sources, "linker": linker, "rate": rate, "device": device}
+    shared |= {"overlap": overlap, "smoothness": smoothness, "fill": fill, "smooth": smooth}
     if is_live(scene, sources):
         from footfall.cli.live import relay
 
@@ -81,11 +89,7 @@ def track(
             raise FootfallError("live cameras need a --model; train one on a recording of them")
         if frames != ":" or footage or workers or scheduler:
             raise FootfallError("--frames, --footage, --workers and --scheduler need recordings")
-        updates = footfall.follow(
-            scene, model=model, sources=sources, lag=lag, linker=linker, fill=fill, smooth=smooth,
-            rate=rate, device=device,
-        )  # fmt: skip
-        return relay(updates, output)
+        return relay(footfall.follow(scene, model=model, lag=lag, **shared), output)
     if output is None:
         raise FootfallError("give the folder for the results with --output, or -o")
     with progress_display() as progress, compiling_notice():
@@ -94,18 +98,13 @@ def track(
             output,
             model=model,
             frames=frame_span(frames),
-            sources=sources,
-            linker=linker,
-            fill=fill,
-            smooth=smooth,
             footage=footage,
-            rate=rate,
             detector=detector,
             seed=seed,
-            device=device,
             workers=workers,
             scheduler=scheduler,
             progress=progress,
+            **shared,
         )
     count = tracks.id.max(initial=0)
     print(f"Wrote {output / 'tracks.csv'} and {output / 'report.html'} (tracks: {count})")

@@ -1,31 +1,23 @@
-"""The camera's own motion, from how the boxes move together."""
+"""Camera motion compensation, from how the boxes move together."""
 
 import numpy as np
 
-from footfall.core.jit import kernel
-from footfall.linking.matching import Seen
+from footfall.core.config.linking import CameraMotionConfig
+from footfall.core.jit import fast_kernel, kernel
+from footfall.linking.chains import Chains
+from footfall.linking.measurements import SPEED, Measurements
 
 _VOTERS, _OPTIONS = 10, 4
-_VOTE = 3.0
-"""The log likelihood that an aligned box lends a move."""
-_BANDS = (0.06, 0.2, 0.7)
-"""Seconds that part quick shakes from slow pans."""
-_OWN_PACE = 1.0
-"""Seconds over which a person's own velocity is taken as steady."""
-_HABIT = 3.0
-"""Seconds over which the camera is taken to be about equally restless."""
-_CHANCE = 0.15
-"""The agreement between two halves of a crowd that is put down to chance."""
 
 
-@kernel(fastmath=True, error_model="numpy")
-def voted_moves(seen: Seen, rank: np.ndarray) -> np.ndarray:
+@fast_kernel
+def voted_moves(m: Measurements, rank: np.ndarray, config: CameraMotionConfig) -> np.ndarray:
     """Return each step's rough move to the next, in pixels, before anyone has been matched.
 
     Each pair of boxes of a size proposes a move, which scores by the boxes that it aligns. The
     best series is then found by Viterbi, since a camera seldom changes its move by much.
     """
-    times, first, _, kind, value, scale = seen[:6]
+    times, first, kind, value, scale = m.times, m.first, m.kind, m.value, m.scale
     steps, metre = len(times), len(scale) / (1 / scale).sum()
     options, totals = np.zeros((steps, _OPTIONS, 2)), np.ones((steps, _OPTIONS))
     came_from = np.zeros((steps, _OPTIONS), np.int8)
@@ -63,7 +55,7 @@ def voted_moves(seen: Seen, rank: np.ndarray) -> np.ndarray:
                 likelihood = totals[step - 1, earlier] / (1 + (x * x + y * y) / (0.2 * metre) ** 2)
                 if likelihood > best:
                     best, came_from[step, option] = likelihood, earlier
-            totals[step, option] = best * np.exp(_VOTE * votes[option])
+            totals[step, option] = best * np.exp(config.vote * votes[option])
         peak = max(totals[step])
         for option in range(_OPTIONS):
             totals[step, option] /= peak
@@ -90,29 +82,29 @@ def _voters(rank: np.ndarray, start: int, stop: int) -> np.ndarray:
     return best
 
 
-@kernel(fastmath=True, error_model="numpy")
+@fast_kernel
 def _support(pairs: np.ndarray, count: int, voter: np.ndarray, x: float, y: float) -> float:
+    """Return how many of the voters a move aligns with some box, each counting from 0 to 1."""
     total, best = 0.0, 0.0
     for k in range(count):
         if k and voter[k] != voter[k - 1]:
             total, best = total + best, 0.0
-        astray = ((pairs[k, 0] - x) ** 2 + (pairs[k, 1] - y) ** 2) * pairs[k, 2]
-        best = max(best, pairs[k, 3] / (1 + astray) ** 2)
+        residual = ((pairs[k, 0] - x) ** 2 + (pairs[k, 1] - y) ** 2) * pairs[k, 2]
+        best = max(best, pairs[k, 3] / (1 + residual) ** 2)
     return total + best
 
 
-@kernel(fastmath=True, error_model="numpy")
-def camera_moves(seen: Seen, nodes: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    """Return each step's move to the next, given chains of detections laid end to end.
+@fast_kernel
+def camera_moves(m: Measurements, chains: Chains, config: CameraMotionConfig) -> np.ndarray:
+    """Return each step's move to the next, in pixels, given chains of detections.
 
-    What people do by themselves and the detector's jitter would pass for a moving camera. So the
-    moves are also estimated from each half of the chains, and at each pace are believed only as
-    far as the halves agree. A fixed camera then gets next to none.
+    What people do by themselves and the detector's noise would pass for a moving camera. So the
+    moves are also estimated from each half of the chains, and in each frequency band are
+    believed only as far as the halves agree. A fixed camera then gets next to none.
     """
-    times, _, step, kind, value, scale, variance, gait = seen[:8]
-    steps, count = len(times), len(nodes)
+    rows, bounds, step, value, period = chains.rows, chains.bounds, m.step, m.value, m.period
+    steps, count = len(m.times), len(rows)
     moves = np.zeros((steps, 2))
-    period = seen.period
     if steps < 3:
         return moves
     at, half = np.zeros(count, np.int64), np.zeros(count, np.int64)
@@ -120,22 +112,22 @@ def camera_moves(seen: Seen, nodes: np.ndarray, bounds: np.ndarray) -> np.ndarra
         moved, precision, stillness = np.zeros(count), np.zeros(count), np.ones(count)
         for chain in range(len(bounds) - 1):
             for k in range(bounds[chain], bounds[chain + 1] - 1):
-                i, j = nodes[k], nodes[k + 1]
+                i, j = rows[k], rows[k + 1]
                 at[k], half[k] = step[i], chain % 2
                 if step[j] == step[i] + 1:
-                    moved[k], area = value[j, axis] - value[i, axis], scale[i] * scale[j]
-                    pace = (gait[kind[i], axis, 0] * period) ** 2
-                    precision[k] = 1 / (area * (variance[i, axis] + variance[j, axis] + pace))
+                    moved[k], area = value[j, axis] - value[i, axis], m.scale[i] * m.scale[j]
+                    pace = (m.motion[m.kind[i], axis, SPEED] * period) ** 2
+                    precision[k] = 1 / (area * (m.variance[i, axis] + m.variance[j, axis] + pace))
                     stillness[k] = 0.1 / (area * pace)
-        kept = np.exp(-period / _OWN_PACE)
+        kept = np.exp(-period / config.steady_walk)
         firmness = _blur(precision, kept, bounds) + stillness
         own, common = np.zeros(count), np.zeros(steps)
         sums, weights = np.zeros((2, steps)), np.zeros((2, steps))
         for attempt in range(3):
             sums[:] = weights[:] = 0
             for k in range(count):
-                astray = (moved[k] - own[k] - common[at[k]]) ** 2 * precision[k]
-                weight = precision[k] / (1 + astray / 4 * (attempt > 0))
+                residual = (moved[k] - own[k] - common[at[k]]) ** 2 * precision[k]
+                weight = precision[k] / (1 + residual / 4 * (attempt > 0))
                 sums[half[k], at[k]] += weight * (moved[k] - own[k])
                 weights[half[k], at[k]] += weight
             common = _mean(sums[0] + sums[1], weights[0] + weights[1])
@@ -145,28 +137,35 @@ def camera_moves(seen: Seen, nodes: np.ndarray, bounds: np.ndarray) -> np.ndarra
                 own[k] = (moved[k] - common[at[k]]) * precision[k]
             own = _blur(own, kept, bounds) / firmness
         halves = _mean(sums[0], weights[0]), _mean(sums[1], weights[1])
-        moves[:, axis] = _agreed(common, *halves, period)
+        moves[:, axis] = _agreed(common, *halves, period, config)
     return moves
 
 
-@kernel(fastmath=True, error_model="numpy")
-def _agreed(common: np.ndarray, one: np.ndarray, other: np.ndarray, period: float) -> np.ndarray:
+@fast_kernel
+def _agreed(
+    common: np.ndarray,
+    one: np.ndarray,
+    other: np.ndarray,
+    period: float,
+    config: CameraMotionConfig,
+) -> np.ndarray:
+    """Keep each band of `common` in the share that the two halves' estimates have in common."""
     whole, ones = np.array([0, len(common)]), np.ones(len(common))
-    believed, gain, habit = np.zeros(len(common)), ones, np.exp(-period / _HABIT)
-    for seconds in _BANDS:
+    believed, gain, lasting = np.zeros(len(common)), ones, np.exp(-period / config.steady_shake)
+    for seconds in config.bands:
         kept = np.exp(-period / seconds)
         norm = _blur(ones, kept, whole)
         slow = _blur(common, kept, whole) / norm
         slow_one, slow_other = _blur(one, kept, whole) / norm, _blur(other, kept, whole) / norm
         a, b = one - slow_one, other - slow_other
-        shared = _blur(a * b, habit, whole) / (_blur((a + b) ** 2 / 4, habit, whole) + 1e-300)
-        gain = np.maximum((shared - _CHANCE) / (1 - _CHANCE), 0)
+        shared = _blur(a * b, lasting, whole) / (_blur((a + b) ** 2 / 4, lasting, whole) + 1e-300)
+        gain = np.maximum((shared - config.chance) / (1 - config.chance), 0)
         believed += gain * (common - slow)
         common, one, other = slow, slow_one, slow_other
     return believed + gain * common
 
 
-@kernel(fastmath=True, error_model="numpy")
+@fast_kernel
 def _mean(sums: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """A step that has next to no weight borrows from those around it."""
     whole = np.array([0, len(sums)])
@@ -175,7 +174,7 @@ def _mean(sums: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return (sums + 0.01 * borrowed) / (weights + 0.01 * around + 1e-300)
 
 
-@kernel(fastmath=True, error_model="numpy")
+@fast_kernel
 def _blur(values: np.ndarray, kept: float, bounds: np.ndarray) -> np.ndarray:
     """Sum each run of values with weights that fade by `kept` a place, both ways."""
     result = np.empty(len(values))
@@ -190,13 +189,18 @@ def _blur(values: np.ndarray, kept: float, bounds: np.ndarray) -> np.ndarray:
     return result
 
 
-@kernel
-def moved_by(seen: Seen, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the channels with the camera's `moves` taken out, and its shift at each step."""
-    value, shift = seen.value.copy(), np.zeros(moves.shape)
-    for step in range(1, len(moves)):
-        for axis in range(2):
-            shift[step, axis] = shift[step - 1, axis] + moves[step - 1, axis]
-            for i in range(seen.first[step], seen.first[step + 1]):
-                value[i, axis] -= shift[step, axis]
-    return value, shift
+def compensated(m: Measurements, moves: np.ndarray) -> Measurements:
+    """Take the camera's `moves` out of the channels, in place of any that were taken out before."""
+    shift, value = moves.cumsum(0) - moves, m.value.copy()
+    for axis, change in enumerate((shift - m.shift).T):
+        value[:, axis] -= change[m.step]
+    return m._replace(value=value, shift=shift)
+
+
+def registered_again(m: Measurements, tracks: Chains, config: CameraMotionConfig) -> Measurements:
+    """Estimate the path of a camera that moves again, from better chains."""
+    pixels = np.abs(m.shift[1:] - m.shift[:-1]).sum()
+    if pixels <= config.still * m.scale.mean() * len(m.shift) * m.period:
+        return m
+    raw = compensated(m, 0 * m.shift)
+    return compensated(raw, camera_moves(raw, tracks, config))

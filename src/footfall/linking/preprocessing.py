@@ -1,16 +1,17 @@
-"""From a detector's output to `Detections`."""
+"""Preprocessing: from a detector's output to `Detections`."""
 
 import logging
 import math
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from footfall.core.body import HEIGHT
+from footfall.core.body import HEIGHT, WIDTH
 from footfall.core.boxes import feet
+from footfall.core.config.linking import PreprocessConfig
 from footfall.core.detections import Appearance, Detections
-from footfall.core.jit import kernel
-from footfall.core.timeline import every_step
+from footfall.core.overlaps import suppressed
+from footfall.core.timeline import Timeline, every_step
 from footfall.errors import FileError
 from footfall.io.detections import DetectorOutput
 
@@ -25,17 +26,15 @@ _FARTHEST = 500.0
 """Metres from the camera beyond which feet are as good as on the horizon."""
 
 
-class Steps(NamedTuple):
-    time: np.ndarray
-    """Seconds since `start`, so that a late start costs no precision."""
-    frame: np.ndarray
-    start: float = 0.0
+def steps_of(
+    found: DetectorOutput, fps: float | None, stated: float | None
+) -> tuple[Timeline, float]:
+    """Time the frames by `fps`, else by the time column, else by the sequence's `stated` rate.
 
-
-def steps_of(found: DetectorOutput, fps: float | None, stated: float | None) -> Steps:
-    """Time the frames by `fps`, else by the time column, else by the sequence's `stated` rate."""
+    Times count from the first step, so that a late start costs no precision. Its own follows.
+    """
     if not len(found.frame):
-        return Steps(np.empty(0), found.frame)
+        return Timeline(np.empty(0), found.frame), 0.0
     frames = every_step(found.source, found.frames)
     if fps is None and found.times is not None:
         times = np.interp(frames, found.frames, found.times - found.times[0])
@@ -45,16 +44,16 @@ def steps_of(found: DetectorOutput, fps: float | None, stated: float | None) -> 
                 found.source,
                 f"its time column steps by {period:.3g}; give it in seconds, or give --fps",
             )
-        return Steps(times, frames, found.times[0])
+        return Timeline(times, frames), found.times[0]
     if not (fps := fps or stated):
         raise FileError(
             found.source,
             "has no frame rate; give --fps, a time column or the sequence's seqinfo.ini",
         )
-    return Steps((frames - frames[0]) / fps, frames, frames[0] / fps)
+    return Timeline((frames - frames[0]) / fps, frames), frames[0] / fps
 
 
-def as_detections(found: DetectorOutput, steps: Steps, camera: Camera | None) -> Detections:
+def as_detections(found: DetectorOutput, steps: Timeline, camera: Camera | None) -> Detections:
     """Sort the rows, so that the order in which they came cannot change the tracks."""
     box, step = found.box, np.searchsorted(steps.frame, found.frame)
     if (most := np.bincount(step).max(initial=0)) > _MOST_IN_A_FRAME:
@@ -63,8 +62,8 @@ def as_detections(found: DetectorOutput, steps: Steps, camera: Camera | None) ->
         )
     xy = found.xy if box is None else feet(box)
     assert xy is not None
-    rows = np.argsort(_order_keys(step, xy, found.score.astype(float)))
-    inside = _depth(xy if box is None else box)
+    rows = np.argsort(_order_keys(step, xy, found.score))
+    inside = _depth(xy, box)
     if camera is not None:
         xy = camera.to_floor(xy)
         below = camera.position
@@ -76,38 +75,39 @@ def as_detections(found: DetectorOutput, steps: Steps, camera: Camera | None) ->
                 "%s: left out %d boxes above the horizon", found.source, (~standing).sum()
             )
         rows = rows[standing[rows]]
-    unknown, looks = np.full((len(rows), 2), np.nan), None
+    appearance = None
     if found.vectors is not None:
-        looks = Appearance(
-            found.vectors[rows, None].astype(np.float32), np.ones((len(rows), 1), np.float32)
-        )
-    return Detections(
-        *(
-            steps.time,
-            step[rows],
-            xy.take(rows, 0),
-            found.score[rows],
-            unknown,
-            unknown,
-            inside[rows],
-        ),
-        appearance=looks,
+        appearance = Appearance(found.vectors[rows, None], np.ones((len(rows), 1)))
+    return Detections.at(
+        *(steps.time, step[rows], xy.take(rows, 0), found.score[rows]),
+        inside=inside[rows],
+        appearance=appearance,
         box=None if box is None else box.take(rows, 0),
         camera=camera,
+        raw=True,
         kind=_kinds(found.columns, rows),
         columns={name: column[rows] for name, column in found.columns.items()},
     )
 
 
-@kernel
+def without_copies(detections: Detections, config: PreprocessConfig) -> Detections:
+    """Apply NMS to raw output that has had none, or whose rows are repeated."""
+    box, count = detections.box, len(detections)
+    if box is None:
+        box = np.column_stack([detections.xy, np.full((count, 2), WIDTH / 2)])
+    kind = np.zeros(count, np.int64) if detections.kind is None else detections.kind
+    copy = suppressed(detections.step, box, detections.score, kind, config.nms_iou)
+    if np.count_nonzero(copy) <= config.nms_share * count:
+        return detections
+    logger.info("Left out %d of %d detections, which repeat better ones", copy.sum(), count)
+    return detections[~copy]
+
+
 def _order_keys(step: np.ndarray, xy: np.ndarray, score: np.ndarray) -> np.ndarray:
     """Sorting by one key is several times faster than by four, and it seldom leaves a tie."""
-    keys = step.astype(np.float64)
-    for weight, values in ((0.4, xy[:, 0].copy()), (1e-4, xy[:, 1].copy()), (1e-6, score)):
-        least, most = _span(values, values)
-        for i, value in enumerate(values):
-            keys[i] += weight * (value - least) / (most - least + 1e-300)
-    return keys
+    values = np.array([xy[:, 0], xy[:, 1], score])
+    values -= values.min(1, initial=np.inf, keepdims=True)
+    return step + (0.4, 1e-4, 1e-6) / (values.max(1, initial=0) + 1e-300) @ values
 
 
 def _kinds(columns: dict[str, np.ndarray], rows: np.ndarray) -> np.ndarray | None:
@@ -123,23 +123,10 @@ def _kinds(columns: dict[str, np.ndarray], rows: np.ndarray) -> np.ndarray | Non
     return kind
 
 
-@kernel
-def _depth(places: np.ndarray) -> np.ndarray:
+def _depth(xy: np.ndarray, box: np.ndarray | None) -> np.ndarray:
     """Return the metres by which each point, or box's centre, is inside the extent of them all."""
-    depth, boxed = np.full(len(places), np.inf), places.shape[1] == 4
-    for axis in range(2):
-        low = places[:, axis].copy()
-        high = low + places[:, axis + 2] if boxed else low
-        least, most = _span(low, high)
-        for i in range(len(low)):
-            centre, metres = (low[i] + high[i]) / 2, HEIGHT / places[i, 3] if boxed else 1
-            depth[i] = min(depth[i], (centre - least) * metres, (most - centre) * metres)
-    return depth
-
-
-@kernel
-def _span(low: np.ndarray, high: np.ndarray) -> tuple[float, float]:
-    least, most = np.inf, -np.inf
-    for i in range(len(low)):
-        least, most = min(least, low[i]), max(most, high[i])
-    return least, most
+    low, size = (xy.T.copy(), 0) if box is None else np.split(box.T.copy(), 2)
+    least, most = low.min(1, initial=np.inf), (low + size).max(1, initial=-np.inf)
+    centre = low + size / 2
+    depth = np.minimum(centre - least[:, None], most[:, None] - centre).min(0)
+    return depth if box is None else depth * HEIGHT / box[:, 3]

@@ -4,26 +4,34 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from footfall.core.config import TrackerConfig
+from footfall.core.config.linking import BirthCost
+from footfall.core.config.units import Fitted, Metres, Nats, Ratio
 from footfall.core.detections import Detections
+from footfall.core.scores import log_odds
 from footfall.errors import FootfallError
-from footfall.linking.chains import Paths, log_odds
+from footfall.linking.base import BuiltInLinker
+from footfall.linking.chains import Paths
+from footfall.linking.costs.absence import birth_costs
+from footfall.linking.measurements import Measurements
 from footfall.solver import solve_grid
 
 
 @dataclass(frozen=True)
-class KSP:
+class KSP(BuiltInLinker):
     """Paths start and end only at the border of the floor or of the footage."""
 
     flow: bool = False
-    floor: float = 0.05
+    floor: Fitted[Ratio] = 0.05
     """The least probability of a cell or a move, which bounds what an occlusion costs."""
-    shoulder: float = 0.3
+    shoulder: Fitted[Ratio] = 0.3
     """The greatest probability of a cell that is not a peak, so that a person has one path."""
-    border: float = 1.0
-    """Metres from the edge of the visible floor in which a path may start or end."""
-    entry: float = 3.0
+    border: Fitted[Metres] = 1.0
+    """How far from the edge of the visible floor a path may start or end."""
+    entry: Fitted[Nats] = 3.0
 
-    def __call__(self, detections: Detections) -> Paths:
+    def link(self, detections: Detections, m: Measurements, config: TrackerConfig) -> Paths:
+        """Return the detections that the best paths through the grid pass."""
         maps = detections.maps
         if maps is None:
             raise FootfallError("the ksp linkers need the flow network's occupancy maps")
@@ -33,9 +41,11 @@ class KSP:
         peaks = (detections.step, *cells.astype(int).T)
         occupancy = np.minimum(maps.occupancy, self.shoulder)
         occupancy[peaks] = detections.score
-        entry, exit = np.full((2, *occupancy.shape), np.inf)
-        entry[:, maps.inside <= self.border] = exit[:, maps.inside <= self.border] = self.entry
-        entry[0] = exit[-1] = self.entry
+        steps, births = (
+            np.arange(len(occupancy))[:, None, None],
+            BirthCost(self.entry, np.inf, 1),
+        )
+        entry, exit = birth_costs(m, steps, maps.inside - self.border, births)
         node, moves = self._cost(occupancy), None
         if self.flow:
             node, moves = np.zeros_like(node), np.empty(maps.flow[1:].shape, np.float32)

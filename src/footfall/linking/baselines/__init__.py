@@ -1,0 +1,1 @@
+"""The linkers that the MVFlow paper compares."""

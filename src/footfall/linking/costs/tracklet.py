@@ -1,0 +1,73 @@
+"""The cost of joining two tracklets: how badly the first predicts the second."""
+
+import math
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from footfall.core.jit import fast_kernel, scalar_kernel
+from footfall.linking.appearance import Embedding, appearance_cost, remember
+from footfall.linking.chains import Chains
+from footfall.linking.kalman import STATE_SIZE, advance, load, meet, model_of, predict
+from footfall.linking.measurements import Measurements
+
+
+class Filters(NamedTuple):
+    """Each detection's state given the chain up to it, and given the chain from it on."""
+
+    past: np.ndarray
+    future: np.ndarray
+    past_appearance: np.ndarray
+    future_appearance: np.ndarray
+    embedding: Embedding
+
+    @classmethod
+    def empty(cls, m: Measurements, embedding: Embedding) -> Self:
+        """Make room for position and size. A box's aspect says too little to be filtered."""
+        motion = len(m.value), min(m.value.shape[1], 3), STATE_SIZE
+        shapes = motion, motion, (*embedding.value.shape, 2), (*embedding.value.shape, 2)
+        return cls(*map(np.empty, shapes), embedding)  # type: ignore[call-arg, arg-type]
+
+
+@fast_kernel
+def run_filters(m: Measurements, filters: Filters, chains: Chains, seconds: float) -> None:
+    """Filter the last `seconds` of each chain forwards, and the first backwards."""
+    rows, bounds = chains.rows, chains.bounds
+    for way in (1, -1):
+        motion = filters.past if way > 0 else filters.future
+        appearance = filters.past_appearance if way > 0 else filters.future_appearance
+        for chain in range(len(bounds) - 1):
+            inner, outer = bounds[chain], bounds[chain + 1] - 1
+            inner, outer = (inner, outer) if way > 0 else (outer, inner)
+            start, i = outer, -1
+            while start != inner and abs(m.time[rows[start]] - m.time[rows[outer]]) < seconds:
+                start -= way
+            for k in range(start, outer + way, way):
+                advance(m, i, rows[k], motion, i, rows[k])
+                remember(
+                    filters.embedding, i, rows[k], abs(m.time[rows[k]] - m.time[i]), appearance
+                )
+                i = rows[k]
+
+
+@scalar_kernel
+def tracklet_cost(m: Measurements, filters: Filters, i: int, j: int, outlier: float) -> float:
+    """Return -log p(the chain from j on | the chain up to i), by motion and by appearance.
+
+    Over c channels whose two filters differ by a squared Mahalanobis distance d, motion costs the
+    Student-t (outlier + 2 c) / 2 log(1 + d / outlier), plus log(2 pi variance) / 2 a channel.
+    Tracklets that share an unusual velocity gain by it.
+    """
+    seconds, channels = m.time[j] - m.time[i], filters.past.shape[1]
+    mismatch, pace, volume = 0.0, 0.0, 1.0
+    for c in range(channels):
+        model, unit = model_of(m, i, c), 1 / (m.scale[i] * m.scale[j]) if c < 2 else 1.0
+        guess = predict(load(filters.past, i, c), seconds, model)
+        both = meet(guess, load(filters.future, j, c), model)
+        mismatch, pace = mismatch + unit * both.mismatch, pace + unit * both.pace
+        volume *= 2 * math.pi * both.variance
+    cost = math.log(volume) + (outlier + 2 * channels) * math.log1p(mismatch / outlier) - pace
+    if not len(filters.embedding.prior):
+        return cost / 2
+    past, future = filters.past_appearance, filters.future_appearance
+    return cost / 2 + appearance_cost(filters.embedding, past, i, future, j, seconds)

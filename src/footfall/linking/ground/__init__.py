@@ -1,0 +1,1 @@
+"""The linker for people on the floor."""

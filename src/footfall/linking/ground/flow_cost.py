@@ -1,0 +1,63 @@
+"""Link costs from the velocities at a link's two ends, which the flow network gives."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from footfall.core.config.linking import GroundConfig
+from footfall.core.jit import fast_kernel, scalar_kernel
+from footfall.linking.costs.absence import gap_cost
+from footfall.linking.measurements import SPEED, Measurements
+
+_OUTLIER = 8
+"""The Student-t's degrees of freedom; even, so that its power is whole."""
+
+
+class Context(NamedTuple):
+    """What the ground linker knows of each detection, beside its measurements."""
+
+    ahead: np.ndarray
+    """The velocity towards the next step, as x + iy; NaN where it is not known."""
+    behind: np.ndarray
+    birth: np.ndarray
+    death: np.ndarray
+    relief: np.ndarray
+    """Of the gap cost; above 0 only at the edge of the visible floor."""
+
+
+@scalar_kernel
+def displacement(m: Measurements, i: int, j: int) -> complex:
+    """Return the metres from detection i to j, as x + iy."""
+    return complex(m.value[j, 0] - m.value[i, 0], m.value[j, 1] - m.value[i, 1])
+
+
+@fast_kernel
+def flow_costs(
+    m: Measurements,
+    context: Context,
+    tail: np.ndarray,
+    head: np.ndarray,
+    config: GroundConfig,
+    costs: np.ndarray,
+) -> None:
+    """Cost each link, into `costs`, by how far the velocities at its two ends miss it.
+
+    It is the mean over both ends of log(2 pi v) + 5 log(1 + r^2 / 8 v), for a residual r of
+    variance v, plus the gap cost. An unknown velocity is 0, give or take anyone's speed.
+    """
+    for link in range(len(tail)):
+        i, j = tail[link], head[link]
+        seconds, moved = m.time[j] - m.time[i], displacement(m, i, j)
+        variances = residuals = 1.0  # Multiplied, to take one logarithm for both ends.
+        for velocity in (context.ahead[i], context.behind[j]):
+            known = not math.isnan(velocity.real)
+            error = seconds * (config.velocity_error if known else m.motion[0, 0, SPEED])
+            variance = m.variance[i, 0] + m.variance[j, 0] + error**2
+            residual = moved - seconds * velocity if known else moved
+            variances *= 2 * math.pi * variance
+            residuals *= 1 + (residual.real**2 + residual.imag**2) / (variance * _OUTLIER)
+        costs[link] = math.log(variances * residuals ** (_OUTLIER // 2 + 1)) / 2
+        costs[link] += gap_cost(
+            m, i, m.step[j], config.gap, (context.relief[i] + context.relief[j]) / 2
+        )

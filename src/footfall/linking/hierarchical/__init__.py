@@ -1,0 +1,1 @@
+"""The linker for boxes, and for points at low rates."""

@@ -1,0 +1,150 @@
+"""The Kalman filter and smoother of `MotionModel`, along chains of detections.
+
+The model reads the same backwards in time, so one filter serves for what came before a detection
+and for what comes after it.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from footfall.core.config.linking import MotionModel
+from footfall.core.jit import fast_kernel, scalar_kernel
+from footfall.linking.chains import Chains
+from footfall.linking.measurements import DIFFUSION, NOISE, SPEED, TIME_CONSTANT, Measurements
+
+STATE_SIZE = 5
+
+
+class State(NamedTuple):
+    """A Gaussian over one channel's position and velocity."""
+
+    position: float
+    velocity: float
+    pp: float
+    """The variance of the position; `pv` is the covariance, and `vv` the velocity's variance."""
+    pv: float
+    vv: float
+
+
+class Meeting(NamedTuple):
+    """What the forward and the backward filter together say of one moment."""
+
+    position: float
+    velocity: float
+    mismatch: float
+    """The squared Mahalanobis distance between the two."""
+    variance: float
+    """That of the future given the past, as of a single position."""
+    pace: float
+    """The squared Mahalanobis distance of the common velocity from standing still."""
+
+
+@scalar_kernel
+def model_of(m: Measurements, row: int, channel: int) -> MotionModel:
+    """Return the motion model of a detection's kind."""
+    at, k, c = m.motion, m.kind[row], channel
+    return MotionModel(
+        at[k, c, SPEED], at[k, c, TIME_CONSTANT], at[k, c, NOISE], at[k, c, DIFFUSION]
+    )
+
+
+@scalar_kernel
+def load(states: np.ndarray, slot: int, channel: int) -> State:
+    """Read from an array of (slots, channels, STATE_SIZE)."""
+    at, s, c = states, slot, channel
+    return State(at[s, c, 0], at[s, c, 1], at[s, c, 2], at[s, c, 3], at[s, c, 4])
+
+
+@scalar_kernel
+def predict(state: State, seconds: float, model: MotionModel) -> State:
+    """Move on in time: with k = exp(-t / tau), v becomes k v, and x gains tau (1 - k) v."""
+    tau, prior = model.time_constant, model.speed**2
+    x = seconds / tau
+    lost = x * (1 - x * (1 / 2 - x * (1 / 6 - x * (1 / 24 - x * (1 / 120 - x * (1 / 720))))))
+    if x > 0.05:  # Below this the series is as exact, and much quicker.
+        lost = -math.expm1(-x)
+    kept, carried = 1 - lost, tau * lost
+    drift = prior * tau**2 * (2 * x - 2 * lost - lost**2) + model.diffusion**2 * seconds
+    return State(
+        state.position + carried * state.velocity,
+        kept * state.velocity,
+        state.pp + 2 * carried * state.pv + carried**2 * state.vv + drift,
+        kept * (state.pv + carried * state.vv) + prior * tau * lost**2,
+        kept**2 * state.vv + prior * (1 - kept**2),
+    )
+
+
+@scalar_kernel
+def update(state: State, position: float, variance: float) -> State:
+    """Take in a measured position."""
+    precision = 1 / (state.pp + variance)
+    innovation, share = (position - state.position) * precision, variance * precision
+    return State(
+        state.position + state.pp * innovation,
+        state.velocity + state.pv * innovation,
+        state.pp * share,
+        state.pv * share,
+        state.vv - state.pv**2 * precision,
+    )
+
+
+@scalar_kernel
+def meet(past: State, future: State, model: MotionModel) -> Meeting:
+    """Multiply the two filters' Gaussians for one moment, less one copy of the velocity's prior."""
+    # The backward filter's velocity has the other sign.
+    pp, pv, vv = past.pp + future.pp, past.pv - future.pv, past.vv + future.vv
+    apart, faster = future.position - past.position, -future.velocity - past.velocity
+    determinant, prior = pp * vv - pv**2, model.speed**2
+    pull, push = (vv * apart - pv * faster) / determinant, (pp * faster - pv * apart) / determinant
+    position = past.position + past.pp * pull + past.pv * push
+    velocity = past.velocity + past.pv * pull + past.vv * push
+    a, b = (vv * past.pv - pv * past.vv) / determinant, (pp * past.vv - pv * past.pv) / determinant
+    joint_pv, joint_vv = past.pv - past.pp * a - past.pv * b, past.vv - past.pv * a - past.vv * b
+    lift = velocity / (prior - joint_vv)
+    mismatch, variance = apart * pull + faster * push, determinant * (prior - joint_vv) / prior**2
+    return Meeting(position + joint_pv * lift, prior * lift, mismatch, variance, lift * velocity)
+
+
+@scalar_kernel
+def advance(m: Measurements, i: int, j: int, states: np.ndarray, source: int, slot: int) -> None:
+    """Filter from detection i, whose state is at `source`, to j. An i of -1 starts afresh."""
+    for c in range(states.shape[1]):
+        model = model_of(m, j, c)
+        state = State(m.value[j, c], 0.0, m.variance[j, c], 0.0, model.speed**2)
+        if i >= 0:
+            guess = predict(load(states, source, c), abs(m.time[j] - m.time[i]), model)
+            state = update(guess, m.value[j, c], m.variance[j, c])
+        for field, value in enumerate(state):
+            states[slot, c, field] = value
+
+
+@fast_kernel
+def smooth(m: Measurements, chains: Chains, channels: int) -> tuple[np.ndarray, ...]:
+    """Return the first channels and their rates of change at each of the chains' rows, given the
+    whole chain; and the squared Mahalanobis distance between the two sides of each link.
+    """
+    rows, bounds = chains.rows, chains.bounds
+    position, rate = np.empty((len(rows), channels)), np.empty((len(rows), channels))
+    past, future = (
+        np.empty((len(m.times), channels, STATE_SIZE)),
+        np.empty((1, channels, STATE_SIZE)),
+    )
+    mismatch = np.zeros(len(rows))
+    for chain in range(len(bounds) - 1):
+        start, last = bounds[chain], bounds[chain + 1] - 1
+        for k in range(start, last + 1):
+            advance(m, rows[k - 1] if k > start else -1, rows[k], past, k - start - 1, k - start)
+        for k in range(last, start - 1, -1):
+            i, j = rows[k], rows[k + 1] if k < last else -1
+            for c in range(channels):
+                state, model = load(past, k - start, c), model_of(m, i, c)
+                position[k, c], rate[k, c] = state.position, state.velocity
+                if j >= 0:
+                    later = predict(load(future, 0, c), m.time[j] - m.time[i], model)
+                    both = meet(state, later, model)
+                    position[k, c], rate[k, c] = both.position, both.velocity
+                    mismatch[k] += both.mismatch / (m.scale[i] ** 2 if c < 2 else 1)
+            advance(m, j, i, future, 0, 0)
+    return position, rate, mismatch

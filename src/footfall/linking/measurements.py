@@ -1,0 +1,82 @@
+"""Detections packed for the Kalman filter, which runs on each channel apart.
+
+Points have the channels x and y. Boxes have their centre, or with a camera their place on the
+floor, and then log height and log aspect.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from footfall.core.config.linking import MotionModel
+from footfall.core.detections import Detections
+from footfall.core.scores import log_odds, sigmoid
+
+SPEED, TIME_CONSTANT, NOISE, DIFFUSION = range(4)
+BREAK = 2.5
+"""Steps this many periods apart have others missing between them."""
+
+
+class Measurements(NamedTuple):
+    """Columns over the detections, and the model of how they move and err."""
+
+    times: np.ndarray
+    """Each step's seconds."""
+    first: np.ndarray
+    """Where each step's detections start, and the last step's end."""
+    step: np.ndarray
+    time: np.ndarray
+    kind: np.ndarray
+    odds: np.ndarray
+    """The log odds that the detection is real."""
+    value: np.ndarray
+    """(n, channels), with the camera's motion taken out."""
+    scale: np.ndarray
+    """One metre, in the units of the first two channels."""
+    variance: np.ndarray
+    """(n, channels): the measurement noise, in square metres for the first two."""
+    motion: np.ndarray
+    """(kinds, channels, 4): the fields of a `MotionModel`."""
+    period: float
+    shift: np.ndarray
+    """(steps, 2): the pixels by which the picture has moved."""
+    axes: np.ndarray
+    """(2, 2): the directions of the first two channels."""
+
+
+def packed(detections: Detections, model: MotionModel, bias: float = 0.0) -> Measurements:
+    """Pack positions in metres, and scores that are probabilities."""
+    count, times, step = len(detections), detections.times, detections.step.astype(np.int64)
+    kind = np.zeros(count, np.int64) if detections.kind is None else detections.kind
+    value, scale = np.ascontiguousarray(detections.xy, float), np.ones(count)
+    odds = np.zeros(count) if detections.raw else log_odds(detections.score.astype(float), 1e-9)
+    m = Measurements(
+        times, np.searchsorted(step, np.arange(len(times) + 1)), step, times[step], kind,
+        odds + bias, value, scale, value, value, detections.period, np.zeros((len(times), 2)),
+        np.eye(2),
+    )  # fmt: skip
+    return m if detections.raw else with_model(m, detections, model)
+
+
+def with_model(m: Measurements, detections: Detections, model: MotionModel) -> Measurements:
+    """Give the two position channels one model, with noise that is larger for poor detections.
+
+    variance = noise^2 / score, times the detection's position variance over the median one.
+    """
+    variance = model.noise**2 / np.maximum(sigmoid(m.odds), 0.1)
+    if (own := detections.position_variance) is not None:
+        variance *= np.clip(own / np.median(own), 0.2, 10)
+    motion = np.tile(np.array(model, float), (m.kind.max() + 1, 2, 1))
+    return m._replace(variance=np.column_stack([variance, variance]), motion=motion)
+
+
+def on_floor(m: Measurements, detections: Detections, model: MotionModel) -> Measurements:
+    """Return positions alone, in metres, under `model`. Raw detections may need a wider one."""
+    if not detections.raw:
+        return m
+    measured = MotionModel(*m.motion[:, :2].mean((0, 1)))
+    model = model._replace(
+        noise=max(model.noise, measured.noise), speed=max(model.speed, measured.speed)
+    )
+    m = m._replace(value=m.value[:, :2] / np.median(m.scale), scale=np.ones(len(m.scale)))
+    return with_model(m, detections, model)
