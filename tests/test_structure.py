@@ -91,7 +91,7 @@ def test_an_install_and_a_home_that_cannot_be_written(tmp_path):
     nowhere = str(copy / "__pycache__")
     places = {"PYTHONPATH": str(tmp_path), "HOME": nowhere, "XDG_CACHE_HOME": nowhere}
     code = """
-import footfall.jobs.track, footfall.detectors.fusion, footfall.solver as solver
+import footfall.jobs.track, footfall.fusion.fuse, footfall.solver as solver
 print(solver.__file__, solver.solve([-5, -5], [1, 1], [1, 1], [0], [1], [1]).cost)
 """
     said = subprocess.check_output([sys.executable, "-c", code], env=places, text=True)

@@ -1,7 +1,7 @@
 """What perception hands to linking: people, step by step, with no identities."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -44,7 +44,7 @@ class FloorMaps:
 
 @dataclass(frozen=True, eq=False)
 class Appearance:
-    """How each detection appearance from each camera."""
+    """An embedding of each detection, from each camera."""
 
     vectors: np.ndarray
     """(n, views, features)."""
@@ -97,8 +97,7 @@ class Detections:
 
     def __getitem__(self, rows: np.ndarray) -> Self:
         """Return some of the detections, with every step."""
-        values = {column.name: getattr(self, column.name) for column in fields(self)[1:]}
-        chosen = {name: v[rows] for name, v in values.items() if isinstance(v, np.ndarray)}
+        chosen = {name: v[rows] for name, v in arrays_of(self).items() if name != "times"}
         appearance = self.appearance
         return replace(
             self,
@@ -149,7 +148,7 @@ def joined_columns(parts: Sequence[dict[str, np.ndarray]]) -> dict[str, np.ndarr
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
-def arrays_of(record: Any) -> dict[str, np.ndarray]:
+def arrays_of(record: Any) -> dict[str, Any]:
     """Return those of a record's fields that are arrays."""
     return {name: value for name, value in vars(record).items() if isinstance(value, np.ndarray)}
 

@@ -6,7 +6,7 @@ import numpy as np
 def ragged_ranges(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return every number from each start up to its stop, after the index of its run.
 
-    >>> [part.tolist() for part in spread_out(np.array([5, 0, 2]), np.array([7, 0, 3]))]
+    >>> [part.tolist() for part in ragged_ranges(np.array([5, 0, 2]), np.array([7, 0, 3]))]
     [[0, 0, 2], [5, 6, 2]]
     """
     counts = stops - starts

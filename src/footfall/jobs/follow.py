@@ -61,10 +61,8 @@ def follow(
 
     It goes on until it is closed. While the caller is busy, pictures are dropped.
     """
-    path, link = (
-        Path(scene),
-        choose_linker(linker, overlap=overlap, smoothness=smoothness, terms=terms),
-    )
+    path = Path(scene)
+    link = choose_linker(linker, overlap=overlap, smoothness=smoothness, terms=terms)
     if not 0 <= lag <= _LONGEST_LAG:
         raise FootfallError(f"the lag must be from 0 to {_LONGEST_LAG:g} seconds, not {lag:g}")
     check_rate(rate)

@@ -64,17 +64,10 @@ def learn_embedding(
 
 
 def _pooled(appearance: Appearance, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Average the views that see each person, less each camera's own offset; give the weights."""
+    """Average the views that see each person, by their visibility; give the total weights."""
     weights = appearance.visibility * score[:, None] * appearance.vectors.any(2)
     total = weights.sum(1)
-    shares = weights / (total[:, None] + 1e-6)
-    plain = np.einsum("nv,nvf->nf", shares, appearance.vectors)
-    # Offsets and averages are linear in each other, so the rounds need only these few sums.
-    residual = np.einsum("nv,nvf->vf", weights, appearance.vectors) - weights.T @ plain
-    together, offset = weights.T @ shares, np.zeros(residual.shape)
-    for _ in range(3):
-        offset = (residual + together @ offset) / (weights.sum(0)[:, None] + 1)
-    return plain - shares @ offset, total
+    return np.einsum("nv,nvf->nf", weights / (total[:, None] + 1e-6), appearance.vectors), total
 
 
 @scalar_kernel

@@ -127,10 +127,8 @@ def smooth(m: Measurements, chains: Chains, channels: int) -> tuple[np.ndarray, 
     """
     rows, bounds = chains.rows, chains.bounds
     position, rate = np.empty((len(rows), channels)), np.empty((len(rows), channels))
-    past, future = (
-        np.empty((len(m.times), channels, STATE_SIZE)),
-        np.empty((1, channels, STATE_SIZE)),
-    )
+    past = np.empty((len(m.times), channels, STATE_SIZE))
+    future = np.empty((1, channels, STATE_SIZE))
     mismatch = np.zeros(len(rows))
     for chain in range(len(bounds) - 1):
         start, last = bounds[chain], bounds[chain + 1] - 1

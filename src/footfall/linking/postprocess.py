@@ -35,11 +35,9 @@ def postprocess(
     """
     # From here on, a detection is known by its place among the tracks' rows.
     used, own, owner = tracks.rows, np.arange(len(tracks.rows)), tracks.owner
-    following, step, time = (
-        np.minimum(own + 1, tracks.bounds[1:][owner] - 1),
-        m.step[used],
-        m.time[used],
-    )
+    following = np.minimum(own + 1, tracks.bounds[1:][owner] - 1)
+    step = m.step[used]
+    time = m.time[used]
     if smooth:
         model = _smoothing_model(detections, m, tracks, config)
         position, velocity, _ = smooth_chains(model, tracks, m.value.shape[1])
@@ -101,10 +99,8 @@ def _smoothing_model(
     measured = motion_statistics(plain, tracks, np.ones(len(detections)), config.points.lag)[1]
     model = MotionModel(*measured.mean((0, 1)))
     noise = model.noise * np.sqrt(own.point_error_time / m.period)
-    noise, speed = (
-        min(noise, max(own.most_point_noise, model.noise)),
-        max(model.speed, config.motion.speed),
-    )
+    noise = min(noise, max(own.most_point_noise, model.noise))
+    speed = max(model.speed, config.motion.speed)
     return with_model(m, detections, config.motion._replace(noise=noise, speed=speed))
 
 

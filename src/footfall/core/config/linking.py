@@ -197,7 +197,7 @@ class EstimationConfig(NamedTuple):
 class CameraMotionConfig(NamedTuple):
     """How the camera's motion is told from that of the people in its picture."""
 
-    vote: Guessed[Nats] = 3.0
+    vote: Fitted[Nats] = 1.5
     """What a box that a move aligns adds to that move's likelihood."""
     steady_walk: Guessed[Seconds] = 1.0
     """A person's own velocity is taken to be steady for this long."""
@@ -205,7 +205,7 @@ class CameraMotionConfig(NamedTuple):
     """The camera is taken to be equally restless for this long."""
     chance: Guessed[Ratio] = 0.15
     """The agreement between two halves of a crowd that is put down to chance."""
-    bands: Guessed[tuple[Seconds, ...]] = (0.06, 0.2, 0.7)
+    bands: Fitted[tuple[Seconds, ...]] = (0.06, 0.2, 0.7)
     """The time constants that part quick shakes from slow pans."""
     still: Guessed[Speed] = 0.1
     """A picture that moves less, as the people in it measure it, is not registered again."""

@@ -41,10 +41,8 @@ class KSP(BuiltInLinker):
         peaks = (detections.step, *cells.astype(int).T)
         occupancy = np.minimum(maps.occupancy, self.shoulder)
         occupancy[peaks] = detections.score
-        steps, births = (
-            np.arange(len(occupancy))[:, None, None],
-            BirthCost(self.entry, np.inf, 1),
-        )
+        steps = np.arange(len(occupancy))[:, None, None]
+        births = BirthCost(self.entry, np.inf, 1)
         entry, exit = birth_costs(m, steps, maps.inside - self.border, births)
         node, moves = self._cost(occupancy), None
         if self.flow:

@@ -30,10 +30,8 @@ class Sort(BuiltInLinker):
     def link(self, detections: Detections, m: Measurements, config: TrackerConfig) -> Paths:
         """Return the confirmed tracks."""
         m, count = on_floor(m, detections, config.motion), len(detections)
-        strong, states = (
-            np.flatnonzero(sigmoid(m.odds) >= self.least_score),
-            np.empty((count, 2, STATE_SIZE)),
-        )
+        strong = np.flatnonzero(sigmoid(m.odds) >= self.least_score)
+        states = np.empty((count, 2, STATE_SIZE))
         after, length, alive = np.full(count, -1), np.ones(count, int), strong[:0]
         for time, rows in zip(
             m.times, np.split(strong, np.searchsorted(strong, m.first[1:-1])), strict=True
@@ -60,10 +58,8 @@ def _costs(
     m: Measurements, states: np.ndarray, alive: np.ndarray, rows: np.ndarray, limit: float
 ) -> np.ndarray:
     """Cost pairs by likelihood, so that a long-lost track cannot take a well-followed person."""
-    gate, costs = (
-        make_gate(m, rows, m.value[rows], m.variance[rows]),
-        np.full((len(alive), len(rows)), np.inf),
-    )
+    gate = make_gate(m, rows, m.value[rows], m.variance[rows])
+    costs = np.full((len(alive), len(rows)), np.inf)
     for track, i in enumerate(alive[: len(costs) if len(rows) else 0]):
         for c in range(2):
             guess = predict(load(states, i, c), m.time[rows[0]] - m.time[i], model_of(m, i, c))

@@ -33,8 +33,10 @@ def measure(detections: Detections, config: TrackerConfig) -> Measurements:
     kinds = [slice(None)] if len(m.motion) == 1 else [m.kind == k for k in np.unique(m.kind)]
     for rows in kinds:
         rank[rows] = ranks(detections.score[rows])
-    in_pixels = box is not None and detections.camera is None
-    rough = compensated(m, voted_moves(m, rank, config.camera_motion)) if in_pixels else m
+    rough, in_pixels = m, box is not None and detections.camera is None
+    if in_pixels:
+        order = np.argsort(m.step - rank, kind="stable")
+        rough = compensated(m, voted_moves(m, order, config.camera_motion))
     chains = Chains.following(mutual_matches(rough, 0.2 + rank, own.match_gate, 0.0)[0])
     if in_pixels:
         m = compensated(m, camera_moves(m, chains, config.camera_motion))

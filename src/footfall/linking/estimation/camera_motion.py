@@ -3,83 +3,45 @@
 import numpy as np
 
 from footfall.core.config.linking import CameraMotionConfig
-from footfall.core.jit import fast_kernel, kernel
+from footfall.core.jit import fast_kernel
 from footfall.linking.chains import Chains
 from footfall.linking.measurements import SPEED, Measurements
 
-_VOTERS, _OPTIONS = 10, 4
+_VOTERS = 10
 
 
 @fast_kernel
-def voted_moves(m: Measurements, rank: np.ndarray, config: CameraMotionConfig) -> np.ndarray:
+def voted_moves(m: Measurements, order: np.ndarray, config: CameraMotionConfig) -> np.ndarray:
     """Return each step's rough move to the next, in pixels, before anyone has been matched.
 
-    Each pair of boxes of a size proposes a move, which scores by the boxes that it aligns. The
-    best series is then found by Viterbi, since a camera seldom changes its move by much.
+    `order` has each step's best boxes first. Each pair of those of a size proposes a move, which
+    scores by the boxes that it aligns, less log(1 + d^2) for changing the last move by d / 5 m.
     """
-    times, first, kind, value, scale = m.times, m.first, m.kind, m.value, m.scale
-    steps, metre = len(times), len(scale) / (1 / scale).sum()
-    options, totals = np.zeros((steps, _OPTIONS, 2)), np.ones((steps, _OPTIONS))
-    came_from = np.zeros((steps, _OPTIONS), np.int8)
+    value, scale, moves = m.value, m.scale, np.zeros((len(m.times), 2))
+    metre, here = len(scale) / (1 / scale).sum(), order[: m.first[1]][:_VOTERS]
     pairs, voter = np.empty((_VOTERS**2, 4)), np.empty(_VOTERS**2, np.int64)
-    here, votes = _voters(rank, 0, first[1]), np.empty(_OPTIONS)
-    for step in range(steps - 1):
-        there = _voters(rank, first[step + 1], first[step + 2])
-        seconds, count = times[step + 1] - times[step], 0
+    for step in range(len(moves) - 1):
+        there = order[m.first[step + 1] : m.first[step + 2]][:_VOTERS]
+        seconds, count = m.times[step + 1] - m.times[step], 0
         for i in here:
+            reach = (1 + 20 * seconds) * max(metre, scale[i])
+            slack = scale[i] ** 2 * (0.04 + (1.5 * seconds) ** 2)
             for j in there:
-                x, y, size = (
-                    value[j, 0] - value[i, 0],
-                    value[j, 1] - value[i, 1],
-                    value[j, 2] - value[i, 2],
-                )
-                reach = (1 + 20 * seconds) * max(metre, scale[i])
-                if abs(size) < 0.3 and kind[i] == kind[j] and x * x + 4 * y * y < reach**2:
-                    slack = scale[i] ** 2 * (0.04 + (1.5 * seconds) ** 2)
+                x, y = value[j, 0] - value[i, 0], value[j, 1] - value[i, 1]
+                size = value[j, 2] - value[i, 2]
+                if abs(size) < 0.3 and m.kind[i] == m.kind[j] and x * x + 4 * y * y < reach**2:
                     pairs[count, 0], pairs[count, 1], pairs[count, 2] = x, y, 1 / slack
-                    pairs[count, 3], voter[count] = 1 / (1 + (size / 0.2) ** 2), i
-                    count += 1
-        votes[:] = -10
-        votes[0] = _support(pairs, count, voter, 0.0, 0.0) + 0.2
-        for k in range(count):
-            x, y = pairs[k, 0], pairs[k, 1]
-            support, weakest = _support(pairs, count, voter, x, y), 1 + np.argmin(votes[1:])
-            if support > votes[weakest]:
-                votes[weakest], options[step, weakest, 0], options[step, weakest, 1] = support, x, y
-        # Likelihoods are multiplied, which spares a logarithm for every two options.
-        for option in range(_OPTIONS):
-            best = 0.0
-            for earlier in range(_OPTIONS):
-                x = options[step, option, 0] - options[step - 1, earlier, 0]
-                y = options[step, option, 1] - options[step - 1, earlier, 1]
-                likelihood = totals[step - 1, earlier] / (1 + (x * x + y * y) / (0.2 * metre) ** 2)
-                if likelihood > best:
-                    best, came_from[step, option] = likelihood, earlier
-            totals[step, option] = best * np.exp(config.vote * votes[option])
-        peak = max(totals[step])
-        for option in range(_OPTIONS):
-            totals[step, option] /= peak
-        here = there
-    moves, option = np.zeros((steps, 2)), int(np.argmax(totals[max(steps - 2, 0)]))
-    for step in range(steps - 2, -1, -1):
-        moves[step, 0], moves[step, 1] = options[step, option, 0], options[step, option, 1]
-        option = came_from[step, option]
+                    pairs[count, 3], voter[count], count = 1 / (1 + (size / 0.2) ** 2), i, count + 1
+        best, here = -np.inf, there
+        for k in range(-1, count):
+            x, y = (pairs[k, 0], pairs[k, 1]) if k >= 0 else (0.0, 0.0)
+            score = config.vote * (_support(pairs, count, voter, x, y) + 0.2 * (k < 0))
+            if score > best:
+                change = (x - moves[step - 1, 0]) ** 2 + (y - moves[step - 1, 1]) ** 2
+                score -= np.log1p(change / (0.2 * metre) ** 2)
+            if score > best:
+                best, moves[step, 0], moves[step, 1] = score, x, y
     return moves
-
-
-@kernel
-def _voters(rank: np.ndarray, start: int, stop: int) -> np.ndarray:
-    """Return the best rows of a step, by insertion: a general sort takes seconds to compile."""
-    best = np.empty(min(stop - start, _VOTERS), np.int64)
-    for row in range(start, stop):
-        place = min(row - start, _VOTERS)
-        while place and rank[best[place - 1]] < rank[row]:
-            if place < _VOTERS:
-                best[place] = best[place - 1]
-            place -= 1
-        if place < _VOTERS:
-            best[place] = row
-    return best
 
 
 @fast_kernel

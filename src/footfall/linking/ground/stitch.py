@@ -39,10 +39,8 @@ class Stitch(FlowLinker):
         # Where someone may be after a step widens as its cube, and so every link costs more.
         node, rows = weight * node - 3 * np.log(weight), np.arange(count)
         tail, head = reachable(m, rows, rows, own.flow_gap, own)
-        starts, cost = (
-            np.searchsorted(tail, np.arange(count + 1, dtype=np.int32)),
-            np.empty(count + len(tail)),
-        )
+        starts = np.searchsorted(tail, np.arange(count + 1, dtype=np.int32))
+        cost = np.empty(count + len(tail))
         terms = self._pairwise(Graph(detections, tail, head, m, weight, np.ones(count, bool)))
 
         def pose(context: Context) -> Network:
