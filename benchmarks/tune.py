@@ -1,143 +1,111 @@
-"""Search the box linker's settings on one half of the videos, and score them on the other.
+"""Search one stage's settings on the development cases, or show what each of them earns.
 
-python benchmarks/tune.py DATA [--all]
-
-The search starts from the same plain guess for each half. No video, in any set or moved copy, is in
-both halves. Each of its steps tries two opposite changes on a fresh retake of one sequence (SPSA),
-so that no setting can fit one lucky link. With --all it uses every video, and only prints settings.
+A search takes steps of SPSA: two opposite changes of every setting at once, on one case, so that no
+setting can fit one lucky link. It prints the settings, and each case's merit before and after.
 """
 
-import sys
-from collections import defaultdict
-from dataclasses import replace
-from pathlib import Path
+import math
 
 import numpy as np
-from footfall.linking.intake import as_detections, steps_of
-from footfall.linking.joins import Tolls
-from footfall.linking.survey import Priors, surveyed
-from footfall.linking.tracklets import Round
-from sequences import MOVING, Sequence, load, pool, retaken
-from testbed.street import detect, drive
+from development import box_cases, fused_cases, ground_cases
+from protocol import parser
 
-from footfall.io.detections import detections_of
-from footfall.io.table import Table
-from footfall.linking import Overlap, Tracklets, make_tracks
+from footfall import TrackerConfig
 
-DRIVES = (10, 6, 0.1, 0.3), (25, 5, 0.4, 0.5), (14, 1.3, 0.3, 0.4), (30, 1.3, 0.15, 0.25)
-"""Simulated, since no video here is shot from a vehicle."""
-ONE_HALF = {"MOT17-02", "MOT17-09", "ETH-Bahnhof", "TUD-Campus", "KITTI-17"}
-WEIGHTS = {"MOT15": 0.38, "MOT17-DPM": 0.17, "MOT17-YOLOX": 0.45, "simulated": 0.1}
-"""More for the sets on which other trackers come closer."""
-GUESS = {  # A value, and the factor by which one step changes it.
-    "even_flicker": (0.5, 1.13),
-    "least_flicker": (0.03, 1.8),
-    "perspective": (2.0, 1.4),
-    "jitter": (1.2, 1.25),
-    "lasting": (0.05, 2.0),
-    "wander": (1.0, 1.7),
-    "least_wander": (0.05, 1.7),
-    "speed": (1.3, 1.3),
-    "other_speeds": (1.0, 1.4),
-    "persistence": (10.0, 1.7),
-    "vanishing": (1.0, 1.5),
-    "staying_hidden": (1.5, 1.4),
-    "excused": (0.4, 1.3),
-    "unsure": (0.1, 1.6),
-    "pardon": (0.05, 2.0),
-    "ragged": (1.0, 2.5),
-    "outlier": (8.0, 1.7),
-    "entry": (1.5, 1.4),
-    "border": (0.5, 1.15),
-    "looks_a_second": (15.0, 1.4),
-    "kink": (12.0, 1.4),
-    "covered": (0.5, 1.3),
-    "by_iou": (4.0, 1.8),
-    "by_nesting": (4.0, 1.8),
-    "first_gap": (0.3, 1.4),
-    "second_gap": (1.0, 1.3),
-    "last_gap": (3.0, 1.25),
-    "first_keep": (0.3, 1.4),
-    "second_keep": (0.6, 1.25),
+STAGES = {  # The cases, and the groups of settings.
+    "boxes": (box_cases, ("boxes.", "camera_motion.", "tracklets.", "postprocess.box")),
+    "ground": (ground_cases, ("motion.", "ground.", "postprocess.")),
+    "fusion": (fused_cases, ("fusion.",)),
 }
-STEPS, PROBE, PACES = 4000, 0.6, (0.016, 0.004)
+SHARES = (
+    "flicker", "sure", "chance", "score", "relief", "iou", "outlier_rate", "recall", "no_match",
+)  # fmt: skip
+"""Settings whose names end so must stay below 1."""
+OFF = {  # The changes that turn a mechanism off.
+    "boxes": {
+        "splitting": {"tracklets.split_residual": 1e9},
+        "pardon": {"tracklets.rounds.1.pardon": 0},
+        "revival": {"tracklets.revival": 1e9},
+        "cheap births at the border": {"tracklets.birth.border": 1},
+        "perspective": {"boxes.perspective": 0},
+        "diffusion": {"boxes.diffusion": 0},
+        "the vote on the camera's move": {"camera_motion.vote": 0},
+        "registering again": {"camera_motion.still": 1e9},
+    },
+    "ground": {
+        "the birth map": {"ground.birth_rounds": 0},
+        "walking out": {"ground.walking_out": 8},
+        "the flow in tail swaps": {"ground.flow_weight": 0},
+        "cuts where people meet": {"ground.confusable": 0.01},
+        "two memories": {"ground.short_memory": 100},
+        "appearance": {"ground.appearance.limit": 0},
+        "heavier long steps": {"ground.independent_step": 1e9},
+        "shorter exits": {"ground.longest_exit": 10},
+    },
+    "fusion": {
+        "the sensor model": {"fusion.em_rounds": 0},
+        "views that see nobody": {"fusion.recall": 0},
+        "personal space": {"fusion.collision_cost": 0},
+        "children": {"fusion.short_odds": -100},
+    },
+}
+PROBE, PACES = 0.2, (0.002, 0.0005)
+"""In the logarithm of a setting; the pace falls from first to last."""
 
 
-def link(sequence, settings):
-    def own(names):
-        return {name: settings[name] for name in names if name in settings}
-
-    linker = replace(
-        Tracklets(**own(vars(Tracklets()))),
-        terms=[Overlap(penalties=(settings["by_iou"], settings["by_nesting"], 0.0))],
-        sure=1 - settings["unsure"],
-        tolls=Tolls(**own(Tolls._fields)),
-        rounds=[
-            Round(settings["first_gap"], 0.0, settings["first_keep"]),
-            Round(settings["second_gap"], settings["pardon"], settings["second_keep"]),
-            Round(settings["last_gap"], 0.0),
-        ],
-    )
-    found = detections_of(Table.in_memory(sequence.rows))
-    steps = steps_of(found, sequence.fps, None)
-    detections = surveyed(as_detections(found, steps, None), Priors(**own(Priors._fields)))
-    return make_tracks(detections, steps, linker)
+def scaled(start, factors):
+    values = {name: value * f for (name, value), f in zip(start.items(), factors, strict=True)}
+    return values | {name: min(v, 0.98) for name, v in values.items() if name.endswith(SHARES)}
 
 
-def merit(sequence, tracks):
-    scores = pool([sequence.compared(tracks)])
-    return scores.hota / 2 + scores.mota / 4 + scores.idf1 / 4
-
-
-def settings_at(place):
-    start, factor = np.array(list(GUESS.values())).T
-    values = dict(zip(GUESS, (start * factor**place).tolist(), strict=True))
-    return values | {name: min(values[name], 0.9) for name in ("even_flicker", "border", "excused")}
-
-
-def simulated(rng):
-    fps, *motion = DRIVES[rng.integers(len(DRIVES))]
-    truth = drive(seed := rng.integers(2**31), fps, *motion)
-    rows = detect(truth, seed, jitter=0.03, missed=0.08, false=0.2)
-    return Sequence("simulated", "", rows, truth, fps, None)
-
-
-def search(sequences):
-    rng, place, trail = np.random.default_rng(0), np.zeros(len(GUESS)), []
-    shares = np.array(list(WEIGHTS.values()))
-    # Videos from a moving camera are few, and are drawn twice as often.
-    sequences = sequences + [s for s in sequences if s.video in MOVING]
-    for pace in np.geomspace(*PACES, STEPS):
-        group = rng.choice(list(WEIGHTS), p=shares / shares.sum())
-        own = [s for s in sequences if s.group == group]
-        take = retaken(own[rng.integers(len(own))], rng) if own else simulated(rng)
-        change = rng.choice([-PROBE, PROBE], len(place))
-        up, down = (merit(take, link(take, settings_at(place + way * change))) for way in (1, -1))
+def search(cases, start, steps):
+    rng, place, trail = np.random.default_rng(0), np.zeros(len(start)), []
+    for pace in np.geomspace(*PACES, steps):
+        case, change = cases[rng.integers(len(cases))], rng.choice([-PROBE, PROBE], len(place))
+        tried = (scaled(start, np.exp(place + way * change)) for way in (1, -1))
+        up, down = (case(TrackerConfig().updated(settings)) for settings in tried)
         place = place + pace * np.clip((up - down) / 2, -3, 3) * change / PROBE**2
         trail.append(place)
-    mean = settings_at(np.mean(trail[STEPS // 2 :], 0))
-    print(best := {name: round(value, 3) for name, value in mean.items()}, flush=True)
-    return best
+    return scaled(start, np.exp(np.mean(trail[steps // 2 :], 0)))
 
 
-def main(data):
-    sequences, compared = load(data, moved=True), defaultdict(list)
-    real = [s for s in sequences if s.group in WEIGHTS]
-    if "--all" in sys.argv:
-        search(real)
-        return
-    for half in (True, False):
-        best = search([s for s in real if (s.video in ONE_HALF) == half])
-        for s in sequences:
-            if (s.video in ONE_HALF) != half:
-                for row in s.rows_in_a_table:
-                    compared[row].append(s.compared(link(s, best)))
-    for group, comparisons in sorted(compared.items()):
-        scores = pool(comparisons)
-        print(
-            f"| {group} | {scores.hota:.1f} / {scores.mota:.1f} / {scores.idf1:.1f} |", flush=True
-        )
+def print_changes(cases, variants):
+    def merits(changes):
+        return np.array([case(TrackerConfig().updated(changes)) for case in cases.values()])
+
+    print("| | mean |", " | ".join(cases), "|\n|---|" + "--:|" * (len(cases) + 1))
+    base = merits({})
+    print("| defaults |", " | ".join(f"{v:.2f}" for v in (base.mean(), *base)), "|")
+    for name, changes in variants.items():
+        gain = merits(changes) - base
+        print(f"| {name} |", " | ".join(f"{v:+.2f}" for v in (gain.mean(), *gain)), "|", flush=True)
+
+
+def main():
+    arguments = parser(__doc__)
+    arguments.add_argument("stage", choices=STAGES)
+    arguments.add_argument("--steps", type=int, default=2000, help="of the search")
+    arguments.add_argument("--only", default="", help="settings whose names start with this")
+    arguments.add_argument("--ablate", action="store_true", help="turn each mechanism off")
+    arguments.add_argument("--vary", action="store_true", help="halve and double each setting")
+    options = arguments.parse_args()
+    make_cases, groups = STAGES[options.stage]
+    cases = make_cases(options.data, options.work)
+    start = {
+        name: value
+        for name, value in TrackerConfig().settings().items()
+        if name.startswith(groups) and name.startswith(options.only)
+        if isinstance(value, float) and 0 < abs(value) < math.inf
+    }
+    if options.ablate:
+        variants = {f"without {name}": off for name, off in OFF[options.stage].items()}
+    elif options.vary:
+        variants = {f"{n} * {f}": scaled({n: v}, [f]) for n, v in start.items() for f in (0.5, 2)}
+    else:
+        variants = {"searched": search(list(cases.values()), start, options.steps)}
+        print({name: float(f"{value:.3g}") for name, value in variants["searched"].items()})
+    print_changes(cases, variants)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()
