@@ -1,7 +1,10 @@
 """From footage with no labels to a model."""
 
 import shutil
+import socket
+from contextlib import closing
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -10,10 +13,12 @@ import transformers
 from testbed.boxed import edited
 
 import footfall
+from footfall.compute.device import choose_device
 from footfall.core.detections import Detections
 from footfall.core.progress import silent
 from footfall.core.tracks import Positions
 from footfall.detectors import DEFAULT_DETECTOR
+from footfall.detectors.cache import BoxCache
 from footfall.detectors.clips import choose_clips
 from footfall.detectors.transformer import Detector, detect_boxes
 from footfall.flownet.model.encoder import fold_batch_norms
@@ -22,6 +27,7 @@ from footfall.flownet.settings import PRESETS
 from footfall.flownet.training.feature_cache import FeatureCache
 from footfall.flownet.training.pseudo_labels import pseudo_labels
 from footfall.flownet.training.samples import Sampler
+from footfall.io.files import write_text
 from footfall.io.labels import read_labels
 from footfall.scene import load_scene
 from footfall.simulation.detector import report_boxes
@@ -154,6 +160,48 @@ def test_a_detector_that_cannot_be_used_is_named(unlabelled, tiny_detector, tmp_
     with pytest.raises(footfall.FootfallError, match="has no class called person"):
         footfall.train(unlabelled, model, detector=str(cats.parent))
     assert not model.exists()
+
+
+def test_a_detector_in_half_precision(tiny_detector, tmp_path):
+    half = shutil.copytree(tiny_detector, tmp_path / "half")
+    transformers.YolosForObjectDetection.from_pretrained(half).half().save_pretrained(half)
+    picture = np.random.default_rng(0).integers(0, 255, (80, 128, 3), np.uint8)
+    found, expected = (Detector(str(folder), CPU)(picture) for folder in (half, tiny_detector))
+    np.testing.assert_allclose(found, expected, atol=0.01)
+
+
+@pytest.mark.parametrize("intact", [0, 4096])
+def test_a_damaged_box_cache_starts_afresh(intact):
+    with closing(BoxCache("any")) as cache:
+        cache.put(b"old", np.ones((2, 5)))
+    content = cache.path.read_bytes()
+    cache.path.write_bytes(content[:intact].ljust(len(content), b"x"))
+    with closing(BoxCache("any")) as cache:
+        assert cache.get(b"old") is None
+        cache.put(b"new", np.ones((2, 5)))
+        assert cache.get(b"new").shape == (2, 5)
+
+
+def test_a_hub_model_is_known_by_its_commit_and_needs_no_network_again(tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        monkeypatch.setattr("huggingface_hub.hf_hub_url", lambda *_: address)
+        with pytest.raises(footfall.FootfallError, match="check the name and the network"):
+            _ = Detector("some/model", CPU).identity
+        for name, text in (("refs/main", "a" * 40), (f"snapshots/{'a' * 40}/config.json", "{}")):
+            write_text(tmp_path / "models--some--model" / name, text)
+        assert Detector("some/model", CPU).identity == f"some/model@{'a' * 40}"
+
+
+def test_a_gpu_that_is_too_old_gives_way_to_the_cpu(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch, "ones", Mock(side_effect=RuntimeError("no kernel image")))
+    assert choose_device("auto") == CPU
+    with pytest.raises(footfall.FootfallError, match="cannot use device 'cuda': no kernel image"):
+        choose_device("cuda")
 
 
 def test_the_default_detector_takes_videos_to_tracks(unlabelled, tmp_path):

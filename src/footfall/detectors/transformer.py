@@ -3,14 +3,17 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from safetensors import SafetensorError
 from torch.utils._pytree import tree_map_only
 
 from footfall.compute.device import mixed_precision
+from footfall.compute.hub import hub_file
 from footfall.compute.workers import Workers
 from footfall.core.progress import Progress
 from footfall.core.view_boxes import ViewBoxes
@@ -30,11 +33,18 @@ class Detector:
         self._loading = threading.Lock()
         self._loaded: tuple[Any, Any, torch.Tensor] | None = None
 
+    @cached_property
+    def _revision(self) -> str:
+        """The hub's commit of a model that is not a folder."""
+        if Path(self.name).is_dir():
+            return "main"
+        return hub_file(self.name, "config.json").parent.name
+
     @property
     def identity(self) -> str:
         """What tells these weights from others, in the cache."""
         if not (folder := Path(self.name)).is_dir():
-            return self.name
+            return f"{self.name}@{self._revision}"
         files = sorted((file.name, file.stat()) for file in folder.iterdir())
         return repr([(name, stat.st_size, stat.st_mtime_ns) for name, stat in files])
 
@@ -63,10 +73,13 @@ class Detector:
 
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
+        name, revision = self.name, self._revision
         try:
-            processor = transformers.AutoImageProcessor.from_pretrained(self.name)
-            model = transformers.AutoModelForObjectDetection.from_pretrained(self.name)
-        except (OSError, ValueError) as error:
+            processor = transformers.AutoImageProcessor.from_pretrained(name, revision=revision)
+            model = transformers.AutoModelForObjectDetection.from_pretrained(
+                name, revision=revision, dtype=torch.float32
+            )
+        except (OSError, ValueError, SafetensorError) as error:
             cause = str(error).partition("\n")[0]
             raise FootfallError(f"cannot load the detector {self.name!r}: {cause}") from error
         people = [n for n, name in model.config.id2label.items() if name.lower() in PERSON_NAMES]

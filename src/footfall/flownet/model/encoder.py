@@ -3,7 +3,6 @@
 It is written out because importing a model library takes longer than tracking a short clip.
 """
 
-import logging
 from itertools import pairwise, starmap
 
 import numpy as np
@@ -12,7 +11,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
 
-from footfall.errors import FootfallError
+from footfall.compute.hub import hub_file
 
 STRIDE = 8
 CHANNELS = 128
@@ -65,18 +64,7 @@ class Encoder(nn.Module):
 
     def load_pretrained(self) -> None:
         """Take ImageNet weights from the Hugging Face hub, or from its cache."""
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-        repository, file = f"timm/{self.name}.a1_in1k", "model.safetensors"
-        path = try_to_load_from_cache(repository, file)
-        if not isinstance(path, str):
-            logging.getLogger(__name__).info("Downloading %s", repository)
-            try:
-                path = hf_hub_download(repository, file)
-            except Exception as error:  # The hub's errors share no base class.
-                cause = str(error).partition("\n")[0]
-                raise FootfallError(f"{repository}: cannot download it: {cause}") from error
-        weights = load_file(path)
+        weights = load_file(hub_file(f"timm/{self.name}.a1_in1k", "model.safetensors"))
         self.load_state_dict({key: weights[key] for key in self.state_dict()})
 
 
