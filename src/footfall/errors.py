@@ -8,12 +8,12 @@ from pathlib import Path
 
 def is_address(source: Path | str) -> bool:
     """Tell a stream's address from a path."""
-    return "://" in str(source)
+    return bool(re.search(r"(?i)://|^(rtsps?|https?):[/\\]", str(source)))
 
 
 def without_addresses(message: str) -> str:
     """Cut each stream's address down to its scheme, as any other part may hold a password."""
-    return re.sub(r"(?i)\b(rtsps?|https?):/\S+", r"\1://...", message)
+    return re.sub(r"(?i)\b(rtsps?|https?):[/\\]\S+", r"\1://...", message)
 
 
 class FootfallError(ValueError):

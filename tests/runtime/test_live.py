@@ -29,8 +29,8 @@ from footfall.io.scene_file import read_scene_file
 from footfall.io.tracks import read_positions
 from footfall.metrics import score_ground
 from footfall.scene import load_scene
+from footfall.scene.cameras import with_sources
 from footfall.scene.live import Live
-from footfall.scene.scene import with_sources
 
 needs_server = pytest.mark.skipif(not MEDIAMTX, reason="mediamtx is not on the PATH")
 NAMES = ["camera1", "camera2", "camera3"]

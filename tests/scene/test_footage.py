@@ -1,39 +1,16 @@
-from fractions import Fraction
-
-import av
 import cv2
 import numpy as np
 import pytest
+from testbed import recorder
+from testbed.recorder import SIZE, picture, record
 
 from footfall.core.timeline import Timeline, build_timeline, pictures_at
 from footfall.errors import FootfallError
 from footfall.video.footage import open_footage
 
-SIZE = (64, 32)
-
-
-def picture(number):
-    """A picture that shows its number in binary, which survives compression."""
-    bits = np.unpackbits(np.array([number], np.uint8)) * 255
-    return np.broadcast_to(np.repeat(bits, 8)[None, :, None], (32, 64, 3)).copy()
-
 
 def numbers_in(footage, positions):
-    return [
-        None if found is None else int(np.packbits(found[16, 4::8, 0] > 128)[0])
-        for found in footage.read(np.array(positions), SIZE)
-    ]
-
-
-def record(path, numbers, ticks=None, codec="libx264"):
-    with av.open(str(path), "w") as container:
-        stream = container.add_stream(codec, 25, {"g": "8", "bf": "2", "b_strategy": "0"})
-        stream.codec_context.width, stream.codec_context.height = SIZE
-        for number, tick in zip(numbers, ticks or range(len(numbers)), strict=True):
-            frame = av.VideoFrame.from_ndarray(picture(number), "rgb24")
-            frame.pts, frame.time_base = tick, Fraction(1, 25)
-            container.mux(stream.encode(frame))
-        container.mux(stream.encode())
+    return recorder.numbers_in(footage.read(np.array(positions), SIZE))
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts", "a.avi", "a.h264", "é [1].mov"])

@@ -55,7 +55,7 @@ def test_videos_folders_and_odd_names(site, tmp_path):
     path = footfall.init(tmp_path / "site", tmp_path / "scene.toml", fps=8)
     assert {camera.name: camera.source for camera in read_scene_file(path).camera} == {
         'café "a" [1]': [f"site/{names[0]}"],
-        "hall": ["site/hall/part9.mp4", "site/hall/part10.mp4"],
+        "hall": ["site/hall"],
         "till": ["site/till"],
     }
     with pytest.raises(footfall.FootfallError, match="run footfall calibrate"):

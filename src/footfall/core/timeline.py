@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,7 @@ class Timeline:
 
     time: np.ndarray
     frame: np.ndarray
-    """The first camera's numbers, as floats: NaN in a gap of its video that has no number."""
+    """The first camera's numbers, as floats: NaN where it dropped a frame that has no number."""
 
     def __len__(self) -> int:
         return len(self.time)
@@ -69,9 +70,9 @@ def build_timeline(numbers: np.ndarray, times: Sequence[np.ndarray], fps: float 
     line = Timeline(times[0], numbers.astype(float))
     for other in times[1:]:
         gaps = np.diff(line.time if len(line) > 1 else other)
-        if not len(gaps):
+        if not len(gaps) or np.array_equal(other, line.time):
             continue
-        period = 1 / fps if fps else np.median(gaps)
+        period = 1 / fps if fps else usual_period(line.time if len(line) > 1 else other)
         near = nearest(line.time, other)
         uncovered = np.abs(other - line.time[near]) > 0.75 * np.quantile(gaps, 0.1)
         near = near[uncovered]
@@ -79,8 +80,13 @@ def build_timeline(numbers: np.ndarray, times: Sequence[np.ndarray], fps: float 
         near, ticks = np.unique(np.column_stack([near, ticks]), axis=0).T
         time = line.time[near.astype(int)] + ticks * period
         frame = line.frame[near.astype(int)] + ticks
-        if fps is None:
-            frame[(time > line.time[0]) & (time < line.time[-1])] = np.nan
+        if fps is None:  # A number is free only if it lies between those of its neighbours.
+            known = line[~np.isnan(line.frame)]
+            bounds, after = np.r_[-np.inf, known.frame, np.inf], np.searchsorted(known.time, time)
+            frame[~((bounds[after] < frame) & (frame < bounds[after + 1]))] = np.nan
+            once = np.isnan(frame)
+            once[np.unique(frame, return_index=True)[1]] = True
+            time, frame = time[once], frame[once]
         joined = Timeline(np.append(line.time, time), np.append(line.frame, frame))
         line = joined[np.argsort(joined.time, kind="stable")]
         line = line[np.diff(line.time, prepend=-np.inf) > 1e-6]
@@ -119,3 +125,35 @@ def pictures_at(times: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     tolerance = np.clip(0.55 * period, 0.06, 0.25)
     closest = nearest(times, wanted)
     return np.where(np.abs(times[closest] - wanted) <= tolerance, closest, -1)
+
+
+def usual_period(times: np.ndarray) -> float:
+    """Return the mean of the gaps that are within half of the median gap; 0 if there are none."""
+    gaps = np.diff(times)
+    if not len(gaps):
+        return 0.0
+    median = np.quantile(gaps, 0.5, method="lower")
+    return float(gaps[np.abs(gaps - median) <= median / 2].mean())
+
+
+def leaps(gaps: np.ndarray, period: float) -> np.ndarray:
+    """Mark the gaps between pictures, in seconds, that are so long that footage is missing."""
+    return gaps > max(4 * period, 0.5)
+
+
+def stretches(times: np.ndarray) -> np.ndarray:
+    """Return the first and last of each run of increasing `times` with no leap, as (n, 2)."""
+    cut = leaps(np.diff(times, prepend=-np.inf, append=np.inf), usual_period(times))
+    return np.column_stack([times[cut[:-1]], times[cut[1:]]])
+
+
+def within_stretches(times: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    """Mark the times that lie in one of the sorted (n, 2) `spans`, ends included."""
+    return np.searchsorted((spans + np.array([-1e-6, 1e-6])).ravel(), times) % 2 == 1
+
+
+def wall_clock(start: datetime, seconds: float) -> datetime:
+    """Return the time in `start`'s zone when `seconds` have elapsed, across changes of clocks."""
+    if start.tzinfo is None:
+        return start + timedelta(seconds=seconds)
+    return (start.astimezone(UTC) + timedelta(seconds=seconds)).astimezone(start.tzinfo)

@@ -4,8 +4,9 @@ import difflib
 import re
 import tomllib
 from datetime import datetime
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo, available_timezones
 
 import shapely
 from pydantic import (
@@ -21,6 +22,7 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError
 
+from footfall.core.named_times import NO_DATE, DateOrder, named_times
 from footfall.errors import FileError, file_errors
 from footfall.io.files import read_text
 
@@ -38,6 +40,37 @@ def _simple(corners: list[Point]) -> list[Point]:
 
 def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str | dict) else value
+
+
+def _zone_name(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except KeyError, ValueError, OSError:
+        known = {zone.lower(): zone for zone in sorted(available_timezones())}
+    cities = {key.rpartition("/")[2]: zone for key, zone in known.items()} | known
+    close = difflib.get_close_matches(name.lower().replace(" ", "_"), cities, 1)
+    example = cities[close[0]] if close else "Europe/Paris"
+    raise ValueError(f"{name!r} is not the name of a time zone, such as {example!r}")
+
+
+def _written_time(value: Any) -> Any:
+    """Read a start that is not ISO 8601 as a file's name would be read."""
+    if not isinstance(value, str | int | float) or re.match(
+        r"\d{4}-\d\d-\d\d($|.\d\d:)", str(value)
+    ):
+        return value
+    readings = named_times([PurePath(str(value).replace("/", "-") + ".x")])
+    time = readings[0].times[0] if len(readings) == 1 else None
+    if time is None or time.date() == NO_DATE:
+        cause = "could be day first or month first" if readings[1:] else "is no date and time"
+        raise ValueError(f"{value!r} {cause}; write it as 2026-03-02T09:00:00")
+    return time
+
+
+def _has_length(points: list[Point]) -> list[Point]:
+    if len(set(points)) < 2:
+        raise ValueError("a line needs two different points")
+    return points
 
 
 Polygon = Annotated[list[Point], AfterValidator(_simple)]
@@ -73,8 +106,10 @@ class CameraTable(_Table):
     units: Literal["m", "cm", "mm", "ft", "in"] | None = None
     size: tuple[PositiveInt, PositiveInt] | None = None
     fps: Rate | None = None
-    start: datetime | None = None
+    start: Annotated[datetime, BeforeValidator(_written_time)] | None = None
     offset: FiniteFloat = 0.0
+    date_order: DateOrder | None = None
+    certificate: Text | None = None
     ignore: list[Polygon] = []
 
     @model_validator(mode="after")
@@ -104,7 +139,7 @@ class Line(_Table):
     """A [[line]] table."""
 
     name: Text
-    points: Annotated[list[Point], Field(min_length=2)]
+    points: Annotated[list[Point], Field(min_length=2), AfterValidator(_has_length)]
 
 
 class SceneFile(_Table):
@@ -112,6 +147,8 @@ class SceneFile(_Table):
 
     version: PositiveInt = VERSION
     fps: Rate | None = None
+    timezone: Annotated[Text, AfterValidator(_zone_name)] | None = None
+    date_order: DateOrder | None = None
     area: Polygon | None = None
     obstacles: list[Polygon] = []
     labels: Text | None = None
@@ -124,18 +161,36 @@ class SceneFile(_Table):
     line: list[Line] = []
 
     @property
+    def tzinfo(self) -> ZoneInfo | None:
+        """The scene's time zone, if it names one."""
+        return ZoneInfo(self.timezone) if self.timezone else None
+
+    @property
     def start(self) -> datetime | None:
-        """The wall-clock time at time 0."""
-        return next((camera.start for camera in self.camera if camera.start), None)
+        """The wall-clock time at time 0, if a camera states its `start`."""
+        return next((self.in_zone(camera.start) for camera in self.camera if camera.start), None)
+
+    def in_zone(self, time: datetime) -> datetime:
+        """Return a time in the scene's zone, which a naive time is taken to be in already."""
+        if self.tzinfo is None:
+            return time
+        return time.astimezone(self.tzinfo) if time.tzinfo else time.replace(tzinfo=self.tzinfo)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        names = [camera.name for camera in self.camera]
-        for name in names:
-            if names.count(name) > 1:
-                raise ValueError(f"two cameras are named {name!r}")
-        if len({camera.start.tzinfo is None for camera in self.camera if camera.start}) > 1:
-            raise ValueError("give every start a time zone, or none")
+        for kind in ("camera", "line", "zone"):
+            names = [table.name for table in getattr(self, kind)]
+            if twice := [name for name in names if names.count(name) > 1]:
+                raise ValueError(f"two {kind}s are named {twice[0]!r}")
+        starts = [camera.start for camera in self.camera if camera.start]
+        if not self.timezone and len({start.tzinfo is None for start in starts}) > 1:
+            raise ValueError("give every start a time zone, or none, or give the scene a timezone")
+        for start in (self.in_zone(start) for start in starts if start.tzinfo is None):
+            if start.utcoffset() != start.replace(fold=1).utcoffset():
+                raise ValueError(
+                    f"start {start:%F %T} is in the hour in which the clocks change; "
+                    f"write it with its offset from UTC, such as {start.isoformat()}"
+                )
         return self
 
 

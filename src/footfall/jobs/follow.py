@@ -18,8 +18,8 @@ from footfall.jobs import require_vision
 from footfall.linking import KSP, Linker, Pipeline, Term, choose_linker
 from footfall.linking.online import SlidingWindowTracker, warm_up
 from footfall.runtime.inference import load_model
+from footfall.scene.cameras import with_sources
 from footfall.scene.live import Live
-from footfall.scene.scene import with_sources
 
 DEFAULT_LAG = 2.0
 _LONGEST_LAG = 60.0

@@ -2,19 +2,20 @@
 
 import time
 from collections.abc import Iterator, Mapping
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 from typing import Self
 
 import av
 import numpy as np
 
-from footfall.core.timeline import RATE_SLACK
+from footfall.core.timeline import RATE_SLACK, wall_clock
 from footfall.errors import FileError
 from footfall.geometry.camera import Size
 from footfall.io.scene_file import SceneFile
+from footfall.scene.cameras import TimedCamera
 from footfall.scene.scene import Scene, assemble
-from footfall.scene.source import open_sources
+from footfall.scene.source import calibrated
 from footfall.video.stream import Frame, Stream
 
 FIRST_ANSWER = 30.0
@@ -37,7 +38,7 @@ class Live:
         earliest = min(table.offset for table in self._file.camera)
         try:
             for table in self._file.camera:
-                self.streams.append(Stream(table, table.offset - earliest))
+                self.streams.append(Stream(table, table.offset - earliest, self._path.parent))
             self._origin = self._first_frame()
         except BaseException:
             self.__exit__()
@@ -71,12 +72,14 @@ class Live:
             time.sleep(_POLL)
 
     def scene(self) -> Scene:
-        """Return the scene, with the streams in the place of footage."""
-        # Recorded footage's starts and offsets mean nothing here.
-        tables = [t.model_copy(update={"start": None, "offset": 0}) for t in self._file.camera]
-        file = self._file.model_copy(update={"camera": tables})
-        opened = {stream.name: stream for stream in self.streams}
-        return assemble(self._path, file, open_sources(file, self._path, False, opened))
+        """Return the scene, whose cameras have no recorded frames."""
+        sources, zero = [], np.zeros(1, int)
+        for table, stream in zip(self._file.camera, self.streams, strict=True):
+            timed = TimedCamera(
+                table.name, None, None, zero, 0.0 * zero, self.fps, 0, self.start, []
+            )
+            sources.append(calibrated(timed, table, self._path, stream.size))
+        return assemble(self._path, self._file, sources)
 
     @property
     def fps(self) -> float:
@@ -92,7 +95,7 @@ class Live:
     @property
     def start(self) -> datetime:
         """The wall-clock time at time 0."""
-        return datetime.now().astimezone() - timedelta(seconds=self.now)
+        return wall_clock(datetime.now().astimezone(self._file.tzinfo), -self.now)
 
     def steps(
         self, sizes: Mapping[str, Size], rate: float, fps: float

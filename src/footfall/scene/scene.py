@@ -11,13 +11,23 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from footfall.core.timeline import Timeline, build_timeline
-from footfall.errors import FileError, FootfallError, file_errors, is_address
+from footfall.core.timeline import (
+    Timeline,
+    build_timeline,
+    leaps,
+    stretches,
+    usual_period,
+    wall_clock,
+    within_stretches,
+)
+from footfall.errors import FileError, FootfallError, file_errors
 from footfall.geometry.grid import Grid
 from footfall.io.scene_file import SceneFile, read_scene_file
+from footfall.scene.cameras import open_cameras, with_sources
+from footfall.scene.clock import is_same_rate
 from footfall.scene.coverage import well_seen_floor
 from footfall.scene.placement import placement_fault
-from footfall.scene.source import CameraSource, open_sources
+from footfall.scene.source import CameraSource, calibrated
 
 logger = logging.getLogger(__name__)
 MARGIN = 2.0
@@ -93,6 +103,25 @@ class Scene:
                     "give every camera a source, or give them all boxes and track with no model",
                 )  # fmt: skip
 
+    def covered(self, timeline: Timeline, lost: np.ndarray | None = None) -> np.ndarray:
+        """Return the (n, 2) first and last seconds of each stretch of `timeline` that was watched.
+
+        A camera watches while it has footage, or boxes if those were read. `lost` marks the frames
+        of `timeline` that no camera's picture could be decoded for.
+        """
+        times, watched = timeline.time, np.zeros(len(timeline), bool)
+        unbroken = np.zeros(len(timeline) + 1, bool)  # From the frame before to this one.
+        for source in self.sources:
+            own = source.times if source.boxes is None else source.boxes.times
+            spans = stretches(own)
+            spans += np.array([-0.5, 0.5]) * usual_period(own)
+            watched |= within_stretches(times, spans)
+            unbroken[1:-1] |= within_stretches((times[1:] + times[:-1]) / 2, spans)
+        watched &= True if lost is None else ~lost
+        unbroken[1:-1] |= ~leaps(np.diff(times), usual_period(times))
+        unbroken[1:-1] &= watched[1:] & watched[:-1]
+        return np.column_stack([times[watched & ~unbroken[:-1]], times[watched & ~unbroken[1:]]])
+
     def during(self, frames: slice | None) -> Timeline:
         """Return the part of the timeline that a slice of frame numbers covers."""
         with file_errors(self.path, FootfallError):
@@ -113,7 +142,9 @@ def load_scene(
     """
     path = Path(path)
     file = with_sources(read_scene_file(path), path, sources or {})
-    return assemble(path, file, open_sources(file, path, with_boxes, {}), strict)
+    timed = open_cameras(file, path, with_boxes=with_boxes, replaced=sources or ())
+    cameras = [calibrated(*both, path) for both in zip(timed, file.camera, strict=True)]
+    return assemble(path, file, cameras, strict)
 
 
 def assemble(
@@ -129,15 +160,15 @@ def assemble(
     area = given or well_seen_floor(sources)
     if strict:
         _check_area(path, area)
-    for source in sources[1:]:
-        if source.times[0] > sources[0].times[-1] + 1 or source.times[-1] < sources[0].times[0] - 1:
-            logger.warning(
-                "%s: camera %r shares no time with %r; check their start, offset and frame numbers",
-                *(path, source.name, sources[0].name),
-            )
-    fps = file.camera[0].fps or file.fps
-    timeline = build_timeline(sources[0].numbers, [source.times for source in sources], fps)
-    return Scene(path, file, sources, area, timeline, file.start)
+    _check_shared_time(path, sources, strict)
+    first = sources[0]
+    if file.fps and not first.fps and first.footage and first.footage.rate:
+        # Frame n stays at n / fps, even if this camera proved to run at a rate of its own.
+        differs = not is_same_rate(first.footage.rate, file.fps)
+        first = next((s for s in sources if differs and s.fps == file.fps), first)
+    times = [first.times, *(source.times for source in sources if source is not first)]
+    timeline = build_timeline(first.numbers, times, first.fps)
+    return Scene(path, file, sources, area, timeline, first.start)
 
 
 def load_area(path: Path | str) -> shapely.Geometry:
@@ -146,25 +177,28 @@ def load_area(path: Path | str) -> shapely.Geometry:
     return shapely.Polygon(corners) if corners else load_scene(path).area
 
 
-def with_sources(file: SceneFile, path: Path, sources: Mapping[str, Path | str]) -> SceneFile:
-    """Return the scene file with other footage for the cameras that `sources` names."""
-    if not sources:
-        return file
-    names = [table.name for table in file.camera]
-    for name in sources:
-        if name not in names:
-            raise FileError(path, f"has no camera {name!r}; it has {', '.join(names)}")
-    if kept := [name for name in names if name not in sources]:
-        logger.warning("%s: still using the scene's own footage for %s", path, ", ".join(kept))
-    tables = []
-    for table in file.camera:
-        if table.name in sources:
-            source = str(sources[table.name])
-            source = source if is_address(source) else str(Path(source).expanduser().absolute())
-            # The start and the boxes were those of the old footage.
-            table = table.model_copy(update={"source": [source], "start": None, "boxes": None})
-        tables.append(table)
-    return file.model_copy(update={"camera": tables})
+def _check_shared_time(path: Path, sources: list[CameraSource], strict: bool) -> None:
+    """Refuse cameras that fall into groups, of which one ends before the next begins."""
+    ordered = sorted(sources, key=lambda source: source.times[0])
+    for n, late in enumerate(ordered[1:], 1):
+        early = max(ordered[:n], key=lambda source: source.times[-1])
+        if late.times[0] <= early.times[-1] + 1:
+            continue
+        ends = [
+            f"{wall_clock(late.start, time):%F %T}" if late.start else f"{time:.1f} s"
+            for time in (late.times[0], early.times[-1])
+        ]
+        cause = (
+            f"camera {late.name!r} shares no time with {early.name!r}: it begins at {ends[0]}, and "
+            f"that one ends at {ends[1]}; check their start, offset and frame numbers, and if they "
+            "began together, give each offset = 0 and no start"
+        )
+        # Boxes alone show only when a camera saw someone, and not when it ran.
+        if strict and (
+            late.offset or early.offset or late.start or (late.footage and early.footage)
+        ):
+            raise FileError(path, cause)
+        logger.warning("%s: %s", path, cause)
 
 
 def _check_area(path: Path, area: shapely.Geometry) -> None:

@@ -3,17 +3,27 @@
 import glob
 import re
 from collections.abc import Iterator, Sequence
+from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import Protocol
 
-import cv2
 import numpy as np
 
+from footfall.core.named_times import DateOrder
 from footfall.errors import FileError, FootfallError, file_errors, is_address
 from footfall.geometry.camera import Size
-from footfall.video.files import Videos
+from footfall.video.images import IMAGE_SUFFIXES, Images, by_number
+from footfall.video.segments import Videos
 
-_IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
+VIDEO_SUFFIXES = {
+    *(".mp4", ".m4v", ".mov", ".mkv", ".avi", ".webm", ".wmv", ".asf", ".flv", ".3gp", ".dav"),
+    *(".mpg", ".mpeg", ".ts", ".mts", ".m2ts", ".ps", ".mxf", ".ogv", ".mjpg", ".mjpeg"),
+    *(".h264", ".264", ".avc", ".h265", ".265", ".hevc"),
+}
+_GOPRO = re.compile(r"(?i)G(?:OPR|[HXP](\d\d))(\d{4})")
+_BESIDE_VIDEOS = {".idx", ".thm", ".lrv", ".json", ".xml", ".txt", ".log", ".srt", ".m3u8", ".csv"}
+_STILLS_A_VIDEO = 10
+"""Recorders keep a few snapshots beside each video, and people a video beside their frames."""
 
 
 class Footage(Protocol):
@@ -24,18 +34,37 @@ class Footage(Protocol):
     numbers: np.ndarray
     """Each picture's frame number, increasing."""
     timestamps: np.ndarray | None
-    """Each picture's seconds from the first, if the files say."""
+    """Each picture's seconds from the start of the first file, if they are known."""
+    starts: tuple[datetime, ...]
+    """That start's wall-clock time, by the files: none, one, or an ambiguous date's readings."""
+    rate: float | None
+    """The frames a second that videos' timestamps claim."""
+
+    @property
+    def unevenness(self) -> float:
+        """The most seconds by which counting frames strays from the timestamps."""
+
+    def retime(self, fps: float | None) -> None:
+        """Set `numbers` and `timestamps` for a stated frame rate; with None, by the files alone."""
 
     def read(self, positions: np.ndarray, size: Size) -> Iterator[np.ndarray | None]:
         """Yield RGB pictures of `size` at increasing positions; None for a damaged one."""
 
 
-def open_footage(sources: Sequence[str], folder: Path) -> Footage:
-    """Open videos, images or a folder of images, named by paths or globs relative to `folder`."""
+def open_footage(
+    sources: Sequence[str],
+    folder: Path,
+    zone: tzinfo | None = None,
+    date_order: DateOrder | None = None,
+) -> Footage:
+    """Open videos or images, named by paths, folders or globs relative to `folder`.
+
+    Times in their names are in `zone`, and their dates in `date_order`, if these are given.
+    """
     files = [file for source in sources for file in _expand(source, folder)]
-    if all(file.suffix.lower() in _IMAGE_SUFFIXES for file in files):
-        return Images(files)
-    return Videos(files)
+    if all(file.suffix.lower() in IMAGE_SUFFIXES for file in files):
+        return Images(files, zone, date_order)
+    return Videos(files, zone, date_order)
 
 
 def _expand(source: str, folder: Path) -> list[Path]:
@@ -45,63 +74,36 @@ def _expand(source: str, folder: Path) -> list[Path]:
     if path.is_file():
         return [path]
     if path.is_dir():
-        if not (files := numbered_images(path)):
-            raise FileError(path, "holds no numbered images; for videos, use a glob such as *.mp4")
+        if not (files := footage_in(path)):
+            raise FileError(path, "holds no numbered images, and no videos")
         return files
-    matches = glob.glob(str(Path(source).expanduser()), root_dir=folder)  # noqa: PTH207
-    if not matches:
+    matches = glob.glob(str(Path(source).expanduser()), root_dir=folder, recursive=True)  # noqa: PTH207
+    files = [file for match in matches if (file := folder / match).is_file()]
+    if not files:
         raise FileError(path, "No such file or directory")
-    return [folder / match for match in sorted(matches, key=by_number)]
+    if any(file.suffix.lower() in VIDEO_SUFFIXES for file in files):
+        files = [f for f in files if f.suffix.lower() not in IMAGE_SUFFIXES | _BESIDE_VIDEOS]
+    return sorted(files, key=_as_recorded)
 
 
-def numbered_images(folder: Path) -> list[Path]:
-    """Return the images in a folder that have a number in their names."""
+def footage_in(folder: Path) -> list[Path]:
+    """Return a folder's numbered images, or else the videos in it and in the folders below it."""
     with file_errors(folder):
-        files = [file for file in folder.iterdir() if file.suffix.lower() in _IMAGE_SUFFIXES]
-    return [file for file in files if not file.name.startswith(".") and _digits(file.stem)]
+        files = [file for file in folder.iterdir() if not file.name.startswith(".")]
+    images = [f for f in files if f.suffix.lower() in IMAGE_SUFFIXES and re.search(r"\d", f.stem)]
+    below = glob.glob("**/*.*", root_dir=folder, recursive=True)  # noqa: PTH207
+    videos = [folder / name for name in below if Path(name).suffix.lower() in VIDEO_SUFFIXES]
+    if len(images) > _STILLS_A_VIDEO * len(videos):
+        return images
+    return sorted(videos, key=_as_recorded)
 
 
-def by_number(name: str) -> str:
-    """A key that sorts numbers by value, so that part10 comes after part9."""
-    return re.sub(r"\d+", lambda number: number[0].zfill(24), name)
+def gopro_recording(file: Path) -> str | None:
+    """Return the number that the chapters of one GoPro recording share."""
+    return match[2] if (match := _GOPRO.fullmatch(file.stem)) else None
 
 
-def _digits(name: str) -> list[str]:
-    return re.findall(r"[0-9]+", name)
-
-
-class Images:
-    """Image files, each numbered by the last number in its name."""
-
-    def __init__(self, files: Sequence[Path]) -> None:
-        numbered: dict[int, Path] = {}
-        for file in sorted(files):
-            digits = _digits(file.stem)
-            if not digits or int(digits[-1]) > 2**53:
-                raise FileError(file, "has no frame number at the end of its name")
-            if (other := numbered.setdefault(int(digits[-1]), file)) != file:
-                raise FileError(file, f"has the same frame number as {other.name}")
-        self.numbers = np.array(sorted(numbered))
-        self.files = [numbered[number] for number in self.numbers]
-        self.timestamps: np.ndarray | None = None
-        first = next((image for image in map(decode_image, self.files) if image is not None), None)
-        if first is None:
-            raise FileError(self.files[0], "is not a readable image")
-        self.size: Size = (first.shape[1], first.shape[0])
-
-    def read(self, positions: np.ndarray, size: Size) -> Iterator[np.ndarray | None]:
-        for position in positions:
-            image = decode_image(self.files[position])
-            if image is not None:
-                # When it enlarges, INTER_AREA is close to the nearest pixel.
-                way = cv2.INTER_AREA if size[0] < image.shape[1] else cv2.INTER_LINEAR
-                image = cv2.resize(image, size, interpolation=way)
-                image = cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
-            yield image
-
-
-def decode_image(file: Path) -> np.ndarray | None:
-    """Return an image's BGR bytes, or None if it is damaged."""
-    with file_errors(file):
-        content = np.fromfile(file, np.uint8)
-    return cv2.imdecode(content, cv2.IMREAD_COLOR) if len(content) else None
+def _as_recorded(file: Path) -> str:
+    """Sort by number. GoPro puts the chapter before the recording's number."""
+    match = _GOPRO.fullmatch(file.stem)
+    return by_number(f"{file.parent}/{match[2]} {match[1] or 0}" if match else str(file))

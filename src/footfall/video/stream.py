@@ -23,7 +23,7 @@ from av.video.reformatter import VideoReformatter
 from footfall.errors import FootfallError
 from footfall.geometry.camera import Size
 from footfall.io.scene_file import CameraTable
-from footfall.video.files import decoded, to_rgb, upright
+from footfall.video.decoding import decoded, to_rgb, upright
 
 logger = logging.getLogger(__name__)
 KEPT_SECONDS = 1.5
@@ -59,15 +59,12 @@ class Frame(NamedTuple):
 
 
 class Stream:
-    """To a scene it is footage of one picture, whose size is known once the camera has answered."""
+    """One camera's connection. Its `size` is known once it has answered."""
 
-    def __init__(self, table: CameraTable, delay: float) -> None:
-        """The pictures count as `delay` seconds later than they arrive."""
+    def __init__(self, table: CameraTable, delay: float, folder: Path) -> None:
+        """Pictures count as `delay` seconds later than they arrive. `folder` is the scene's."""
         self.name, self._address, self._delay = table.name, _address(table), delay
-        self.files: list[Path] = []
-        self.numbers = np.zeros(1, int)
-        self.timestamps: np.ndarray | None = np.zeros(1)
-        self.size: Size = (0, 0)
+        self.size: Size | None = None
         self.fps = 0.0
         self.last_arrival = -np.inf
         """The monotonic time at which a picture last arrived."""
@@ -101,10 +98,6 @@ class Stream:
         """Return a frame as upright RGB bytes of `size`."""
         return to_rgb(frame.picture, size, self._scaler, upright(frame.picture)[0])
 
-    def read(self, positions: np.ndarray, size: Size) -> Iterator[np.ndarray | None]:
-        """Refuse, as only recordings can be read by position."""
-        raise FootfallError("a stream has no past to read")
-
     def _run(self) -> None:
         pause, away = _BACK_OFF[0], False
         while not self._closing.is_set():
@@ -126,7 +119,7 @@ class Stream:
             pause, away = min(2 * pause, _BACK_OFF[1]), True
 
     def _keep(self, frame: Frame) -> None:
-        self.size = self.size if all(self.size) else upright(frame.picture)[1]
+        self.size = self.size or upright(frame.picture)[1]
         self._frames.append(frame)
         self.last_arrival = time.monotonic()
         while self._frames[0].wall < min(self.last_arrival - KEPT_SECONDS, frame.wall):

@@ -32,6 +32,8 @@ class Layout:
             if isinstance(value, list):
                 return list(map(spelt, value))
             if isinstance(value, Path):
+                if value.absolute().drive.lower() != folder.resolve().drive.lower():
+                    return value.absolute().as_posix()  # Windows has no path between drives.
                 return Path(os.path.relpath(value.absolute(), folder.resolve())).as_posix()
             return value
 
@@ -43,6 +45,9 @@ class Layout:
         document.add(tomlkit.comment(f"{self.title} Paths are relative to this file.".lstrip()))
         document.add("version", VERSION)
         add(document, "fps", self.fps, "fps = 25  # only if the videos' own timestamps are wrong")
+        document.add(
+            tomlkit.comment('timezone = "Europe/Paris"  # of the times in names and starts')
+        )
         area = None
         if self.bounds:
             left, near, right, far = self.bounds

@@ -1,63 +1,175 @@
 """People's own videos and folders of images."""
 
+import glob
+import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import groupby, pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from footfall.core.named_times import around_time, epoch, is_time_folder, named_times, series
 from footfall.errors import FileError, file_errors
 from footfall.io.calibration import read_calibration
 from footfall.scene.layouts.layout import Layout
-from footfall.video.footage import by_number, numbered_images
+from footfall.video.file import DamagedVideo, read_header
+from footfall.video.footage import VIDEO_SUFFIXES, footage_in, gopro_recording
+from footfall.video.images import by_number
 
-_VIDEO_SUFFIXES = {
-    *(".mp4", ".m4v", ".mov", ".mkv", ".avi", ".webm", ".wmv", ".asf", ".flv", ".3gp", ".dav"),
-    *(".mpg", ".mpeg", ".ts", ".mts", ".m2ts", ".h264", ".h265", ".hevc", ".mjpg", ".mjpeg"),
-}
 _CALIBRATION_SUFFIXES = (".xml", ".yml", ".yaml", ".json")
+_DATE_FOLDER = re.compile(
+    r"20\d\d([-_.]?[01]\d([-_.]?[0-3]\d([-_T ]?[0-2]\d|[AP]M)?)?)?|\d\d[-_.]?\d\d[-_.]?20\d\d"
+)
+_MOST_CAMERAS = 64
+
+
+class _Found(NamedTuple):
+    name: str
+    folder: Path
+    """Where a calibration of that name may lie."""
+    source: Path | list[Path]
+    """A file, a folder, a glob or some files."""
 
 
 def own_footage(sources: Sequence[Path]) -> Layout:
     """One folder holds the cameras. Of several, each is one camera, as is each video."""
     found = [camera for source in sources for camera in _cameras(source, len(sources) == 1)]
     cameras: list[dict[str, Any]] = []
-    stems = [place.name if place.is_dir() else place.stem for place, _ in found]
-    for stem, (place, source) in zip(stems, found, strict=True):
-        name = stem if stems.count(stem) == 1 else f"{place.parent.name}-{stem}"
-        if name in (camera["name"] for camera in cameras):
-            raise FileError(place, "is given twice, or has the same name as another source")
-        calibration = _calibration(place, stem) if name == stem else None
-        cameras.append({"name": name, "source": source, "calibration": calibration})
+    stems = [camera.name for camera in found]
+    for stem, camera in zip(stems, found, strict=True):
+        name = stem if stems.count(stem) == 1 else f"{camera.folder.name}-{stem}"
+        if name in (other["name"] for other in cameras):
+            cause = "is given twice, or has the same name as another source"
+            raise FileError(camera.folder / stem, cause)
+        calibration = _calibration(camera.folder, stem) if name == stem else None
+        cameras.append({"name": name, "source": camera.source, "calibration": calibration})
     return Layout(cameras)
 
 
-def _cameras(source: Path, holds_all: bool) -> list[tuple[Path, Path | list[Path]]]:
-    """Return the file or folder that names each camera, and its footage."""
+def _cameras(source: Path, holds_all: bool) -> list[_Found]:
     source = source.resolve() if source.name in ("", "..") else source.absolute()
     if not source.is_dir():
-        return [(source, source)]
-    if not holds_all or not (found := list(_within(source))):
-        found = [(source, footage)] if (footage := _footage(source)) else []
-    if not found:
+        return [_Found(source.stem, source.parent, source)]
+    if holds_all and (found := _frigate(source) or list(_within(source))):
+        return found
+    if not _has_footage(source):
         raise FileError(source, "holds no videos, and no numbered images")
-    return found
+    return [_Found(source.name, source.parent, source)]
 
 
-def _within(folder: Path) -> Iterator[tuple[Path, Path | list[Path]]]:
-    for path in _listed(folder):
-        if path.suffix.lower() in _VIDEO_SUFFIXES:
-            yield path, path
-        elif path.is_dir() and path.name.lower() == "videos":
+def _frigate(root: Path) -> list[_Found]:
+    """Frigate keeps all its cameras in one tree, as date/hour/camera/minute.second.mp4."""
+    for folder in (root, root / "recordings"):
+        for above in ("????-??-??/[0-2][0-9]", "[0-2][0-9]"):
+            files = folder.glob(f"{above}/*/[0-5][0-9].[0-5][0-9].mp4")
+            if names := sorted({file.parent.name for file in files}):
+                tree = Path(glob.escape(str(folder)), above)
+                return [_Found(name, root, tree / glob.escape(name) / "*.mp4") for name in names]
+    return []
+
+
+def _within(folder: Path) -> Iterator[_Found]:
+    paths, dated = _listed(folder), list[Path]()
+    yield from _grouped([path for path in paths if path.suffix.lower() in VIDEO_SUFFIXES], folder)
+    for path in filter(Path.is_dir, paths):
+        if path.name.lower() == "videos":
             yield from _within(path)
-        elif (
-            path.is_dir() and path.name not in ("calibration", "check") and (own := _footage(path))
-        ):
-            yield path, own
+        elif _DATE_FOLDER.fullmatch(path.name):
+            dated += [file for file in footage_in(path) if file.suffix.lower() in VIDEO_SUFFIXES]
+        elif path.name not in ("calibration", "check") and _has_footage(path):
+            yield _Found(path.name, folder, path)
+    yield from _under_dates(dated, folder)
 
 
-def _footage(folder: Path) -> Path | list[Path] | None:
-    videos = [path for path in _listed(folder) if path.suffix.lower() in _VIDEO_SUFFIXES]
-    return videos or (folder if len(numbered_images(folder)) > 1 else None)
+def _under_dates(videos: list[Path], folder: Path) -> Iterator[_Found]:
+    """Tell the cameras in folders of days apart, by a folder below those or by their names."""
+    groups = defaultdict[tuple[str, ...], list[Path]](list)
+    for video in videos:
+        groups[series(video.relative_to(folder))].append(video)
+    if len(groups) < 2 or len(groups) > _MOST_CAMERAS or _one_camera(videos):
+        return
+    for parts, files in groups.items():
+        own = [part for part in parts if all(part not in k for k in groups if k != parts)]
+        tree = [
+            "*" if is_time_folder(name) else glob.escape(name)
+            for name in files[0].relative_to(folder).parent.parts
+        ]
+        stem = "*".join(glob.escape(part) for part in parts if part in files[0].stem)
+        pattern = re.sub(r"\*+", "*", "/".join([*tree, f"*{stem}*"]))
+        name = "-".join(filter(None, (part.strip("-_. ") for part in own or parts)))
+        yield _Found(name or folder.name, folder, _glob(folder, pattern, files))
+
+
+def _grouped(videos: list[Path], folder: Path) -> Iterator[_Found]:
+    """Each video is a camera, but for those that differ only in their time, or their chapter."""
+    around = {video: around_time(video) for video in videos}
+    if len(videos) > 1 and all(around.values()) and _one_camera(videos):
+        yield _Found(folder.name, folder.parent, folder)
+        return
+    groups = defaultdict[tuple[str, str], list[Path]](list)
+    for video, parts in around.items():
+        if recording := gopro_recording(video):
+            groups["G???", recording].append(video)
+        elif parts:
+            groups[parts[0], ""].append(video)
+        else:
+            groups["", video.name].append(video)
+    for (before, after), files in groups.items():
+        if len(files) > 1 and after:
+            yield _Found(files[0].stem, folder, _glob(folder, before + after, files))
+        elif len(files) > 1 and _in_turn(files):
+            yield _named(folder, before, "", files)
+        else:  # They were filmed side by side, so the camera's name may follow the time.
+            endings = defaultdict[str, list[Path]](list)
+            for file in files:
+                endings[(around[file] or ("", ""))[1]].append(file)
+            for ending, some in endings.items():
+                if len(some) > 1 and _in_turn(some):
+                    yield _named(folder, before, ending, some)
+                else:
+                    yield from (_Found(file.stem, folder, file) for file in some)
+
+
+def _named(folder: Path, before: str, after: str, files: list[Path]) -> _Found:
+    name = (before + after).strip("-_. ") or folder.name
+    return _Found(name, folder, _glob(folder, f"{glob.escape(before)}*{glob.escape(after)}", files))
+
+
+def _glob(folder: Path, stem: str, files: list[Path]) -> Path | list[Path]:
+    """Return a glob, which takes in later files too, if it matches just these; else the files."""
+    pattern = stem + files[0].suffix
+    matches = set(folder.glob(pattern)) == set(files)
+    return Path(glob.escape(str(folder)), pattern) if matches else files
+
+
+def _by_time(files: list[Path]) -> list[tuple[float, Path]]:
+    readings = named_times(files)
+    if not readings or not all(readings[0].times):
+        return []
+    return sorted(zip(map(epoch, filter(None, readings[0].times)), files, strict=True))
+
+
+def _one_camera(files: list[Path]) -> bool:
+    """Cameras that record on motion may never overlap, but their names then take turns."""
+    names = [series(file, with_ending=False) for _, file in _by_time(files)]
+    return len(list(groupby(names))) == len(set(names)) and _in_turn(files)
+
+
+def _in_turn(files: list[Path]) -> bool:
+    """Say whether files that are named by time were filmed one after another, on the whole."""
+    if not (starts := _by_time(files)):
+        return False
+    apart = []
+    for (start, file), (following, _) in list(pairwise(starts))[:_MOST_CAMERAS]:
+        with suppress(DamagedVideo):
+            apart.append(following - start >= read_header(file).length / 2)
+    return sum(apart) >= 0.8 * len(apart)
+
+
+def _has_footage(folder: Path) -> bool:
+    files = footage_in(folder)
+    return len(files) > 1 or any(file.suffix.lower() in VIDEO_SUFFIXES for file in files)
 
 
 def _listed(folder: Path) -> list[Path]:
@@ -66,9 +178,9 @@ def _listed(folder: Path) -> list[Path]:
     return sorted(paths, key=lambda path: by_number(path.name))
 
 
-def _calibration(place: Path, stem: str) -> Path | None:
+def _calibration(beside: Path, stem: str) -> Path | None:
     """Find a calibration that is named after the footage, beside it or in a folder for them."""
-    for folder in (place.parent, place.parent / "calibration", place.parent.parent / "calibration"):
+    for folder in (beside, beside / "calibration", beside.parent / "calibration"):
         for suffix in _CALIBRATION_SUFFIXES:
             with suppress(FileError):
                 if {"t", "H"} & read_calibration(folder / f"{stem}{suffix}").keys():
