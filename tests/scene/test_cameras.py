@@ -36,6 +36,20 @@ def test_pinhole_distortion_is_opencvs(count):
     np.testing.assert_allclose(pixels_of(camera), by_opencv(dist[:count]), atol=1e-6)
 
 
+@pytest.mark.parametrize("pole", [0.1, 0.3, 0.55])
+@pytest.mark.parametrize("apart", [-1e-3, -1e-5, 0, 1e-5, 1e-3])
+def test_a_rational_lens_whose_pole_is_in_the_picture(pole, apart):
+    above = np.convolve([1, -0.2, 0.05], [1, -1 / (pole * (1 + apart))])
+    dist = np.array([*above[1:3], 0, 0, above[3], -1 / pole, 0, 0])
+    camera = build_camera(PINHOLE | {"dist": dist}, SIZE)
+    pixels = np.mgrid[:640:8, :480:8].reshape(2, -1).T
+    rays = camera.unproject(pixels)
+    back = cv2.projectPoints(rays, np.zeros(3), np.zeros(3), K, dist)[0][:, 0]
+    assert np.isfinite(rays).all()
+    assert np.quantile(np.abs(back - pixels).max(1), 0.7) < 0.01
+    np.testing.assert_allclose(camera.lens.distort(rays)[0] * 500 + K[:2, 2], pixels, atol=0.05)
+
+
 @pytest.mark.parametrize(
     "lens",
     [

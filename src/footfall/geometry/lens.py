@@ -5,11 +5,12 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
-from numpy.polynomial.polynomial import polyval
+from numpy.polynomial.polynomial import polydiv, polyroots, polyval
 
 Model = Literal["pinhole", "fisheye", "tsai"]
 COEFFICIENTS: dict[str, int] = {"pinhole": 12, "fisheye": 4, "tsai": 1}
 _TANGENTIAL = [2, 3, 8, 9, 10, 11]
+_CANCELLING = 0.003
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ class Lens:
             return angle * polyval(angle**2, [1, *k[:4]])
         ideal = np.tan(angle)
         if self.model == "pinhole":
-            return ideal * polyval(ideal**2, [1, *k[[0, 1, 4]]]) / polyval(ideal**2, [1, *k[5:8]])
+            return ideal * self._rational(ideal**2)
         if k[0] == 0:
             return ideal
         # Tsai gives ideal = r (1 + kappa r^2); this is the root of that cubic nearest the axis.
@@ -77,6 +78,32 @@ class Lens:
         if k[0] > 0:
             return 2 / scale * np.sinh(np.arcsinh(1.5 * scale * ideal) / 3)
         return 2 / scale * np.sin(np.arcsin(np.minimum(1.5 * scale * ideal, 1)) / 3)
+
+    def _rational(self, squared: np.ndarray) -> np.ndarray:
+        """OpenCV's ratio of polynomials, bridged where a zero all but cancels a pole."""
+        above, below, pairs = self._factors
+        ratio = polyval(squared, above) / polyval(squared, below)
+        for zero, pole in pairs:
+            # This is (squared - zero) / (squared - pole), but within a reach that keeps it gentle.
+            apart, reach = squared - pole, 10 * abs((pole - zero) * pole) + 1e-12
+            ratio = ratio * (1 + (pole - zero) * apart.conj() / np.maximum(abs(apart) ** 2, reach))
+        return ratio.real
+
+    @cached_property
+    def _factors(self) -> tuple[np.ndarray, np.ndarray, list[tuple[complex, complex]]]:
+        """The two polynomials, less such pairs of roots, which fits often leave in the picture."""
+        above, below = (
+            np.append(1, self.coefficients[[0, 1, 4]]),
+            np.append(1, self.coefficients[5:8]),
+        )
+        zeros, pairs = list(polyroots(above)), []
+        for pole in polyroots(below):
+            near = [z for z in zeros if pole.real > 0 and abs(z - pole) < _CANCELLING * abs(pole)]
+            if near:
+                zeros.remove(near[0])
+                pairs.append((near[0], pole))
+                above, below = polydiv(above, [-near[0], 1])[0], polydiv(below, [-pole, 1])[0]
+        return above, below, pairs
 
     @cached_property
     def _widest_angle(self) -> float:
