@@ -80,7 +80,7 @@ def test_the_same_call_carries_on(site, model, tmp_path, caplog, linker):
 def test_any_change_gives_the_work_another_name(copied_site, model, changed):
     own = copied_site.parent / "model"
     own.write_bytes(model.read_bytes())
-    spec = InferenceSpec(copied_site, (), (None, None), 8, own, None, False)
+    spec = InferenceSpec(copied_site, (), (None, None), 8, own, None, 0)
     before = spec.open().digest
     assert spec.open().digest == before != spec._replace(frames=(5, None)).open().digest
     with (copied_site.parent / changed).open("ab") as file:

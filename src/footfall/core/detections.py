@@ -32,13 +32,18 @@ class FloorMaps:
         return replace(self, occupancy=self.occupancy[steps], flow=self.flow[steps])
 
     @staticmethod
-    def joined(parts: Sequence[FloorMaps]) -> FloorMaps:
-        """Put stretches of steps end to end, if they fit in memory."""
-        if sum(part.flow.size + 16 * part.occupancy.size for part in parts) > _MOST_MAP_VALUES:
+    def check_size(cells: int, side: int) -> None:
+        """Refuse what overfills memory: `cells` over all steps, with `side` squared moves each."""
+        if cells * (side**2 + 16) > _MOST_MAP_VALUES:
             raise FootfallError(
                 "the ksp linkers hold a map of the floor for each step, and this floor is too "
                 "large for that; use --frames or another linker"
             )
+
+    @staticmethod
+    def joined(parts: Sequence[FloorMaps]) -> FloorMaps:
+        """Put stretches of steps end to end, if they fit in memory."""
+        FloorMaps.check_size(sum(part.occupancy.size for part in parts), parts[0].flow.shape[-1])
         return _joined(parts, ("occupancy", "flow"))
 
 

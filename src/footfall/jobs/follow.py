@@ -17,7 +17,7 @@ from footfall.io.scene_file import read_scene_file
 from footfall.jobs import require_vision
 from footfall.linking import KSP, Linker, Pipeline, Term, choose_linker
 from footfall.linking.online import SlidingWindowTracker, warm_up
-from footfall.runtime.inference import load_model
+from footfall.runtime.inference import check_maps, load_model
 from footfall.scene.cameras import with_sources
 from footfall.scene.live import Live
 
@@ -76,6 +76,8 @@ def follow(
     warm_up(Pipeline(link, config))
     with Live(path, file) as live:
         loaded, fps = live.scene(), live.fps
+        if isinstance(link, KSP):
+            check_maps(loaded, network, round((config.window.live_hindsight + lag) * rate))
         watcher = FlowDetector(loaded, network, place, isinstance(link, KSP))
         framings = watcher.framings
         moments = (

@@ -91,9 +91,10 @@ def track(
                 model = output / "model.safetensors"
                 train_once(scene, model, device, progress, rate=rate, detector=detector, seed=seed)
             moved = [(c.name, c.source[0]) for c in loaded.file.camera if c.name in (sources or ())]
+            held = config.window.length + 2 * config.window.margin
             order = InferenceSpec(
                 loaded.path.absolute(), tuple(moved), (frames.start, frames.stop), rate,
-                Path(model).absolute(), device, keep_maps=isinstance(link, KSP),
+                Path(model).absolute(), device, held if isinstance(link, KSP) else 0,
             )  # fmt: skip
             chunks = _watched(InferenceRun(order, loaded), journal, scheduler, workers, progress)
         pipeline = Pipeline(link, config, loaded.reported, fill, smooth)

@@ -6,8 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from footfall import __version__
-from footfall.core.detections import Detections
+from footfall.core.detections import Detections, FloorMaps
 from footfall.errors import FileError, file_errors
 from footfall.scene import Scene, load_scene
 
@@ -28,6 +30,14 @@ def load_model(path: Path, cameras: list[str]) -> Model:
     return model
 
 
+def check_maps(scene: Scene, model: Model, steps: int) -> None:
+    """Refuse, before any work, a floor whose maps for so many steps would not fit in memory."""
+    from footfall.flownet.model.floor import floor_grid
+
+    rows, columns = floor_grid(scene, model.header.settings, model.header.step_seconds).shape
+    FloorMaps.check_size(steps * rows * columns, 2 * model.network.radius + 1)
+
+
 class InferenceSpec(NamedTuple):
     """What to run the network on, in plain values and absolute paths."""
 
@@ -37,7 +47,8 @@ class InferenceSpec(NamedTuple):
     rate: float
     model: Path
     device: str | None
-    keep_maps: bool
+    map_seconds: float
+    """How long a stretch of the floor's dense maps the linker holds; 0 if it needs none."""
 
     def open(self) -> InferenceRun:
         """Open the scene, in whichever process this is."""
@@ -53,7 +64,7 @@ class InferenceRun:
         self.count = -(-len(self.times) // CHUNK_STEPS)
         with file_errors(spec.model), spec.model.open("rb") as file:
             model = hashlib.file_digest(file, "sha256").hexdigest()
-        choices = spec.frames, spec.rate, spec.device, spec.keep_maps, CHUNK_STEPS
+        choices = spec.frames, spec.rate, spec.device, spec.map_seconds > 0, CHUNK_STEPS
         self.digest = scene.digest(__version__, model, *choices)
 
     @cached_property
@@ -63,7 +74,10 @@ class InferenceRun:
         from footfall.flownet.inference.detector import FlowDetector
 
         model = load_model(self.spec.model, [source.name for source in self.scene.sources])
-        return FlowDetector(self.scene, model, choose_device(self.spec.device), self.spec.keep_maps)
+        if seconds := self.spec.map_seconds:
+            ends = np.searchsorted(self.times, self.times + seconds)
+            check_maps(self.scene, model, int((ends - np.arange(len(ends))).max()))
+        return FlowDetector(self.scene, model, choose_device(self.spec.device), seconds > 0)
 
     def chunks(self, first: int, stop: int | None = None) -> Iterator[Detections]:
         """Yield the chunks with these numbers; with no `stop`, up to the last."""
