@@ -26,7 +26,7 @@ def free_port():
 
 
 @contextmanager
-def rtsp_server(folder):
+def rtsp_server(folder, **more):
     """Yield its host and port. Anyone there may publish, and only USER may read."""
     port = free_port()
     users = [
@@ -39,6 +39,7 @@ def rtsp_server(folder):
         "logLevel": "error",
         "authInternalUsers": users,
         "paths": {"all_others": {}},
+        **more,
     }
     (folder / "mediamtx.yml").write_text(json.dumps(settings))
     with subprocess.Popen([MEDIAMTX, "mediamtx.yml"], cwd=folder) as server:

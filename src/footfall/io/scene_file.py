@@ -110,6 +110,7 @@ class CameraTable(_Table):
     offset: FiniteFloat = 0.0
     date_order: DateOrder | None = None
     certificate: Text | None = None
+    certificate_name: Text | None = None
     ignore: list[Polygon] = []
 
     @model_validator(mode="after")

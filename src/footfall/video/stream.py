@@ -3,9 +3,11 @@
 Nothing here puts an address in a message, as any part of one may hold a password.
 """
 
+import errno
 import logging
 import os
 import re
+import ssl
 import threading
 import time
 from collections import deque
@@ -16,11 +18,12 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 import av
+import certifi
 import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
-from footfall.errors import FootfallError
+from footfall.errors import FileError, FootfallError, file_errors
 from footfall.geometry.camera import Size
 from footfall.io.scene_file import CameraTable
 from footfall.video.decoding import decoded, to_rgb, upright
@@ -64,6 +67,10 @@ class Stream:
     def __init__(self, table: CameraTable, delay: float, folder: Path) -> None:
         """Pictures count as `delay` seconds later than they arrive. `folder` is the scene's."""
         self.name, self._address, self._delay = table.name, _address(table), delay
+        self._options = _OPTIONS | _trust(table, folder)
+        self._heard = time.monotonic()
+        self.cause = "no picture came"
+        """Why no picture is coming, in words."""
         self.size: Size | None = None
         self.fps = 0.0
         self.last_arrival = -np.inf
@@ -89,11 +96,6 @@ class Stream:
         """The frames of the last `KEPT_SECONDS`, oldest first."""
         return list(self._frames.copy())
 
-    @property
-    def cause(self) -> str:
-        """Why no picture is coming, in words."""
-        return (self.fault and self.fault.strerror) or "no picture came"
-
     def picture(self, frame: Frame, size: Size) -> np.ndarray:
         """Return a frame as upright RGB bytes of `size`."""
         return to_rgb(frame.picture, size, self._scaler, upright(frame.picture)[0])
@@ -101,16 +103,17 @@ class Stream:
     def _run(self) -> None:
         pause, away = _BACK_OFF[0], False
         while not self._closing.is_set():
+            self._heard = time.monotonic()
             try:
-                with av.open(self._address, options=_OPTIONS, timeout=_TIMEOUT) as container:
+                with av.open(self._address, options=self._options, timeout=_TIMEOUT) as container:
                     for frame in self._receive(container):
                         if away:
                             logger.warning("camera %r is back", self.name)
                         pause, away, self.fault = _BACK_OFF[0], False, None
                         self._keep(frame)
-                    self.ended = bool(container.duration)
+                    self.ended, self.cause = _is_recording(container), "its stream ended"
             except av.FFmpegError as error:
-                self.fault = error
+                self.cause, self.fault = self._explained(error), error
             if self.ended or self._closing.is_set():
                 return
             if not away:
@@ -118,10 +121,21 @@ class Stream:
             self._closing.wait(pause)
             pause, away = min(2 * pause, _BACK_OFF[1]), True
 
+    def _explained(self, error: av.FFmpegError) -> str:
+        """FFmpeg calls silence invalid data, and a refused certificate an input/output error."""
+        if time.monotonic() - self._heard > 0.9 * _TIMEOUT:
+            return f"it sent no picture for {_TIMEOUT:g} s"
+        if error.errno == errno.EIO and self._address.startswith(("rtsps:", "https:")):
+            return (
+                "the secure connection failed; if the camera has a certificate of its own, "
+                "give it as certificate, and the name in it as certificate_name"
+            )
+        return error.strerror or self.cause
+
     def _keep(self, frame: Frame) -> None:
         self.size = self.size or upright(frame.picture)[1]
         self._frames.append(frame)
-        self.last_arrival = time.monotonic()
+        self.last_arrival = self._heard = time.monotonic()
         while self._frames[0].wall < min(self.last_arrival - KEPT_SECONDS, frame.wall):
             self._frames.popleft()
 
@@ -131,7 +145,7 @@ class Stream:
         video = container.streams.video[0]
         self.fps = self.fps or min(float(video.average_rate or video.guessed_rate or 25), 120)
         # Motion JPEG has no timestamps but those that FFmpeg makes up.
-        stamped, recorded = "jpeg" not in container.format.name, bool(container.duration)
+        stamped, recorded = "jpeg" not in container.format.name, _is_recording(container)
         clock, last, late = None, 0.0, 0.0
 
         def packets() -> Iterator[av.Packet]:
@@ -158,6 +172,24 @@ class Stream:
                 clock.offset += min(late, _DRIFT * (stamp - last))
             last = stamp
             yield Frame(stamp, clock, frame)
+
+
+def _is_recording(container: InputContainer) -> bool:
+    """Live fragmented MP4 states a duration too, that of its first fragment, but has no size."""
+    sized = (container.size or 0) > 0 or container.format.name == "rtsp"
+    return sized and bool(container.duration)
+
+
+def _trust(table: CameraTable, folder: Path) -> dict[str, str]:
+    """Return FFmpeg's options for whom to trust. Its own build knows of no authority."""
+    path = ssl.get_default_verify_paths().cafile or certifi.where()
+    if table.certificate:
+        with file_errors(own := folder / Path(table.certificate).expanduser()):
+            if b"-BEGIN CERTIFICATE-" not in own.read_bytes():
+                raise FileError(own, "is not a certificate in PEM form")
+        path = str(own)
+    name = {"verifyhost": table.certificate_name} if table.certificate_name else {}
+    return {"ca_file": path} | name
 
 
 def _address(table: CameraTable) -> str:
