@@ -11,8 +11,9 @@ import numpy as np
 import polars as pl
 
 from footfall.analysis.results import check_fit, find_results
-from footfall.analysis.trajectories import ROUNDING, Trajectories, changes, runs
+from footfall.analysis.trajectories import Trajectories, changes, runs
 from footfall.core.boxes import feet
+from footfall.core.recording import ROUNDING
 from footfall.core.timeline import MOST_STEPS
 from footfall.core.tracks import Tracks
 from footfall.errors import FileError, FootfallError
@@ -34,7 +35,7 @@ def read_tracks(
     path: Path | str, *, scene: Path | str | None = None, fps: float | None = None
 ) -> Tracks:
     """Read a tracks file. One with no times needs its `scene` or its `fps`."""
-    return find_results(path, scene, fps).tracks
+    return find_results(path, scene, fps)
 
 
 def to_polars(tracks: Tracks, *, start: datetime | None = None) -> pl.DataFrame:

@@ -43,7 +43,11 @@ def saved(tmp_path, text, name="det.txt"):
 def test_boxes_as_programs_and_people_save_them(tmp_path, text, headerless):
     found = read_detections(saved(tmp_path, text))
     assert (found.frame.tolist(), found.box.tolist()) == ([1, 3], BOXES)
-    assert (found.score.tolist(), found.headerless, found.columns) == ([0.5, -2], headerless, {})
+    assert (found.score.tolist(), found.counts_pictures, found.columns) == (
+        [0.5, -2],
+        headerless,
+        {},
+    )
 
 
 @pytest.mark.parametrize(
@@ -94,7 +98,7 @@ def test_every_kind_of_input_gives_the_same_tracks(tmp_path):
         footfall.link(pd.DataFrame(NAMED).assign(left="wide"), fps=10)
 
 
-def test_looks_come_from_a_list_from_numbered_columns_or_after_the_tenth(tmp_path):
+def test_embeddings_come_from_a_list_from_numbered_columns_or_after_the_tenth(tmp_path):
     for text in (
         'frame,x,y,embedding\n1,0,0,"[1, 2, 3]"\n',
         "frame,x,y,feat_0,feat_1,feat_2\n1,0,0,1,2,3\n",

@@ -43,7 +43,7 @@ def test_labels_as_people_save_them(tmp_path, text):
         ("1,a,nan,0", "line 2: x 'nan' is not a number"),
         ("1,a,0,0\n\n2,a,0,", "line 4: y is empty"),
         ("#N/A,a,0,0", "frame '#N/A' is not a number"),
-        ("1,,0,0", "line 2: id is empty"),
+        ("1,,0,0\n1,a,0,0", "line 2: id is empty"),
         ("1.5,a,0,0", "frame '1.5' is not a whole number"),
         ("1.000,a,0,0", "ambiguous"),
         ('1,a,"1,234",0', "line 2: x '1,234' is ambiguous"),
@@ -81,10 +81,10 @@ SAVINGS = {
 }
 READERS = {
     "detections": lambda path: [(d := read_detections(path)).frame, d.box, d.score],
-    "a camera's boxes": lambda path: read_view_boxes(path)[:3],
+    "a camera's boxes": lambda path: [(d := read_view_boxes(path)).frame, d.box, d.score],
     "labels": lambda path: [np.concatenate(list(read_labels(path).values()))],
     "truth": lambda path: [(t := truth_of(read_table(path))).frame, t.id, t.box],
-    "tracks": lambda path: [(t := read_results(path, np.float64).tracks).id, t.xy, t.score],
+    "tracks": lambda path: [(t := read_results(path, np.float64)).id, t.xy, t.score],
     "point pairs": read_point_pairs,
 }
 
@@ -104,6 +104,11 @@ def test_every_reader_takes_every_way_of_saving(tmp_path, reader, saving):
 def test_three_decimals_are_not_thousands(tmp_path, separator, mark):
     text = "frame|x|y\n1|1_250|2_500\n".replace("|", separator).replace("_", mark)
     assert read_labels(saved(tmp_path, text))[1].tolist() == [[1.25, 2.5]]
+
+
+@pytest.mark.parametrize("number", ["1,203.5", "1.203,5", "1\u00a0203,5"])
+def test_thousands_beside_a_decimal_mark(tmp_path, number):
+    assert read_labels(saved(tmp_path, f"frame;x;y\n1;{number};2\n"))[1].tolist() == [[1203.5, 2]]
 
 
 def test_labels_need_a_header(tmp_path):

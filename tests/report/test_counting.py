@@ -135,6 +135,7 @@ def test_intervals():
         "mean_occupancy": pytest.approx([0.7, 0.6, 2 / 7]),
         "mean_dwell": pytest.approx([6, 1, 2]),
         "longest_dwell": pytest.approx([10, 1, 2]),
+        "covered": pytest.approx([10, 10, 7]),
     }
 
 

@@ -128,6 +128,23 @@ def test_render_boxes_over_their_video(tmp_path):
     assert patches_of(pictures[1], 2)[:, 0].max() == pytest.approx(94, abs=2)
 
 
+def test_boxes_that_count_from_0_and_come_from_a_smaller_picture(tmp_path):
+    greys = [np.full((240, 320, 3), 8 * number, np.uint8) for number in range(25)]
+    write_video(video := tmp_path / "in.mp4", greys, (320, 240), 10)
+    rows = "".join(f"{frame},{2 * frame},40,30,50\n" for frame in range(3, 25))
+    (tmp_path / "det.csv").write_text("frame,left,top,width,height\n0,,,,\n" + rows)
+    footfall.link(tmp_path / "det.csv", tracks := tmp_path / "tracks.txt", fps=10)
+    options = {"video": video, "frames": slice(10, 11)}
+    _, (picture,) = decoded(
+        footfall.render(tracks, tmp_path / "out.mp4", boxes_size=(160, 120), **options)
+    )
+    assert np.median(picture) == pytest.approx(80, abs=3)
+    assert patches_of(picture, 1)[:, 0].max() == pytest.approx(100, abs=3)
+    write_video(video, [grey[:32, :32] for grey in greys], (32, 32), 10)
+    with pytest.raises(FootfallError, match="the video is 32x32; if they were found in pictures"):
+        footfall.render(tracks, tmp_path / "out.mp4", **options)
+
+
 def test_uneven_footage_keeps_its_times(tmp_path):
     times = np.array([100, 100.4, 100.6, 101, 109])
     write_video(tmp_path / "uneven.mp4", [np.zeros((16, 16, 3), np.uint8)] * 5, (16, 16), times)
@@ -195,7 +212,7 @@ def test_a_plan_passes_on_only_its_pixels(planned, tmp_path):
         ("write_report", "tracks.csv", "new", {"scene": None, "footage": True}, "needs a --scene"),
         ("write_report", "tracks.csv", "new", {"frames": slice(900, None)}, "no frame is in"),
         ("write_report", "boxes.txt", "new", {}, "holds boxes in pixels"),
-        ("write_report", "twisted.csv", "new", {}, "line 3: time .* does not go with its frame"),
+        ("write_report", "twisted.csv", "new", {}, "line 3: time .* is not later than"),
         ("render", "tracks.csv", "videos/camera2.mp4", {}, "is an input"),
         ("render", "tracks.csv", "new.avi", {}, "ends in .mp4"),
         ("count", "tracks.csv", "videos/camera2.mp4", {}, "is an input"),

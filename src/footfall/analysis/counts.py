@@ -1,5 +1,6 @@
 """Crossings, visits, occupancy and dwell time, by interval."""
 
+import logging
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,17 +10,27 @@ import numpy as np
 import polars as pl
 import shapely
 
-from footfall.analysis.events import Crossings, Visits, find_crossings, find_journeys, find_visits
-from footfall.analysis.trajectories import ROUNDING, Trajectories
+from footfall.analysis.events import (
+    CLEAR,
+    Crossings,
+    Visits,
+    find_crossings,
+    find_journeys,
+    find_visits,
+)
+from footfall.analysis.trajectories import Trajectories
+from footfall.analysis.wall_clock import local_cuts
+from footfall.core.recording import ROUNDING
 from footfall.errors import FootfallError
 from footfall.io.scene_file import Line, Zone
 
+logger = logging.getLogger(__name__)
 _ROUND_INTERVALS = (10, 30, 60, 300, 900, 1800, 3600)
 _USUAL_INTERVALS, _MOST_INTERVALS = 24, 100_000
 _COLUMNS = pl.Schema(
     {"name": pl.String, "kind": pl.String, "start": pl.Float64, "end": pl.Float64}
     | dict.fromkeys(("in", "out", "visits", "peak_occupancy"), pl.Int64)
-    | dict.fromkeys(("mean_occupancy", "mean_dwell", "longest_dwell"), pl.Float64)
+    | dict.fromkeys(("mean_occupancy", "mean_dwell", "longest_dwell", "covered"), pl.Float64)
 )
 _EVENT_COLUMNS = pl.Schema(
     {"name": pl.String, "event": pl.String, "id": pl.Int64, "start": pl.Float64, "end": pl.Float64}
@@ -35,6 +46,12 @@ class Counts:
     edges: np.ndarray
     """The start of each interval, and the end of the last."""
     step: float
+    covered: np.ndarray
+    """(n, 2): the start and end of each stretch that was watched. The rest has no data."""
+    blind: dict[tuple[str, str], str]
+    """Why nobody could be counted there, for the kind and name of each such line or zone."""
+    start: datetime | None = None
+    """The wall clock at time 0."""
 
     @property
     def intervals(self) -> pl.DataFrame:
@@ -69,23 +86,36 @@ class Counts:
         return [(np.sort(ups), np.sort(downs)) for ups, downs in pairs]
 
     def _table(self, edges: np.ndarray) -> pl.DataFrame:
-        span = {"start": edges[:-1], "end": edges[1:]}
+        # Pieces of time that are each in one interval, and either watched or not.
+        pieces, count = np.union1d(edges, self.covered), len(edges) - 1
+        middle = (pieces[1:] + pieces[:-1]) / 2
+        owner = np.searchsorted(edges[1:-1], middle)
+        watched = np.diff(pieces) * (np.searchsorted(self.covered.ravel(), middle) % 2)
+        watched[watched < ROUNDING] = 0
+        covered = np.bincount(owner, watched, count)
+
+        def part(kind: str, name: str, values: dict[str, np.ndarray]) -> dict:
+            seconds = covered * ((kind, name) not in self.blind)
+            # Someone may cross in a short outage, between the rows on either side of it.
+            known = {n: np.where((seconds > 0) | (v > 0), v, np.nan) for n, v in values.items()}
+            span = {"start": edges[:-1], "end": edges[1:], "covered": seconds}
+            return {"name": name, "kind": kind} | known | span
+
         parts = []
         for line, (_, time, inward) in self.lines:
             slot = _slots(edges, time)
-            ins, outs = (np.bincount(slot[way], None, len(edges) - 1) for way in (inward, ~inward))
-            parts.append({"name": line.name, "kind": "line", "in": ins, "out": outs} | span)
+            ins, outs = (np.bincount(slot[way], None, count) for way in (inward, ~inward))
+            parts.append(part("line", line.name, {"in": ins, "out": outs}))
         for zone, (_, start, end) in self.zones:
-            slot, longest = _slots(edges, start), np.full(len(edges) - 1, np.nan)
+            slot, longest, peak = _slots(edges, start), np.full(count, np.nan), np.zeros(count)
             np.fmax.at(longest, slot, end - start)
-            visits, dwell = (np.bincount(slot, w, len(longest)) for w in (None, end - start))
-            mean, peak = occupancy(start, end, edges, self.step)
-            parts.append(
-                {"name": zone.name, "kind": "zone", "visits": visits, "longest_dwell": longest}
-                | {"mean_dwell": dwell / np.where(visits, visits, np.nan)}
-                | {"mean_occupancy": mean, "peak_occupancy": peak}
-                | span
-            )
+            visits, dwell = (np.bincount(slot, w, count) for w in (None, end - start))
+            means, peaks = occupancy(start, end, pieces, self.step)
+            np.maximum.at(peak, owner, peaks * (watched > 0))
+            mean = np.bincount(owner, means * watched, count) / np.maximum(covered, ROUNDING)
+            values = {"visits": visits, "peak_occupancy": peak, "mean_occupancy": mean}
+            values |= {"mean_dwell": dwell / np.where(visits, visits, np.nan)}
+            parts.append(part("zone", zone.name, values | {"longest_dwell": longest}))
         return _stacked(parts, _COLUMNS)
 
 
@@ -94,17 +124,43 @@ def count_people(
     lines: Sequence[Line],
     zones: Sequence[Zone],
     area: shapely.Geometry,
-    period: tuple[float, float],
+    watched: np.ndarray | tuple[float, float],
     *,
     interval: float | None = None,
     start: datetime | None = None,
 ) -> Counts:
-    """Count from the first to the last time of `period`. `start` is the wall clock at time 0."""
-    edges = _edges(period[0], period[1] + trajectories.step, interval, since_midnight(start) or 0)
+    """Count over the `watched` time: the first and the last moment of each of its stretches.
+
+    `start` is the wall clock at time 0.
+    """
+    covered = np.reshape(watched, (-1, 2)) + np.array([0, trajectories.step])
+    covered[:-1, 1] = np.minimum(covered[:-1, 1], covered[1:, 0])
+    edges = _edges(covered[0, 0], covered[-1, 1], interval, start)
     journeys = find_journeys(trajectories, area)
-    crossings = [(line, find_crossings(journeys, line.points)) for line in lines]
-    visits = [(zone, find_visits(journeys, zone.polygon)) for zone in zones]
-    return Counts(crossings, visits, edges, trajectories.step)
+    crossings = [(line, find_crossings(journeys, line.points)) for line in _named_apart(lines)]
+    visits = [(zone, find_visits(journeys, zone.polygon)) for zone in _named_apart(zones)]
+    shapes = [("line", m.name, shapely.LineString(m.points), e.id) for m, e in crossings]
+    shapes += [("zone", m.name, shapely.Polygon(m.polygon), e.id) for m, e in visits]
+    blind = {}
+    for kind, name, shape, people in shapes:
+        if not len(people) and not area.dwithin(shape, 1.2 * CLEAR):
+            blind[kind, name] = "it lies outside the scene's area"
+    for (kind, name), cause in blind.items():
+        logger.warning("The %s %r has no data: %s", kind, name, cause)
+    return Counts(crossings, visits, edges, trajectories.step, covered, blind, start)
+
+
+def _named_apart[Mark: (Line, Zone)](marks: Sequence[Mark]) -> list[Mark]:
+    """Number the second and later of one name, so that their rows can be told apart."""
+    named: dict[str, Mark] = {}
+    for mark in marks:
+        name, number = mark.name, 1
+        while name in named:
+            name = f"{mark.name} ({(number := number + 1)})"
+        if number > 1:
+            logger.warning("The name %r is used again; that one is counted as %r", mark.name, name)
+        named[name] = mark.model_copy(update={"name": name})
+    return list(named.values())
 
 
 def occupancy(
@@ -129,14 +185,7 @@ def occupancy(
     return mean.clip(0), peak
 
 
-def since_midnight(start: datetime | None) -> float | None:
-    """Return the time of day of `start`, in seconds."""
-    if start is None:
-        return None
-    return (start - start.replace(hour=0, minute=0, second=0, microsecond=0)).total_seconds()
-
-
-def _edges(start: float, end: float, interval: float | None, clock: float) -> np.ndarray:
+def _edges(start: float, end: float, interval: float | None, clock: datetime | None) -> np.ndarray:
     """Cut at whole multiples of the interval on the wall clock."""
     if interval is None:
         fitting = (length for length in _ROUND_INTERVALS if end - start < length * _USUAL_INTERVALS)
@@ -148,7 +197,7 @@ def _edges(start: float, end: float, interval: float | None, clock: float) -> np
             f"{end - start:.0f} s make more than {_MOST_INTERVALS} intervals of {interval:g} s; "
             "choose a longer interval"
         )
-    cuts = np.arange((start + clock) // interval, (end + clock) / interval) * interval - clock
+    cuts = local_cuts(clock, start, end, interval)
     return np.array([start, *cuts[(cuts > start + ROUNDING) & (cuts < end - ROUNDING)], end])
 
 
@@ -158,4 +207,4 @@ def _slots(edges: np.ndarray, times: np.ndarray) -> np.ndarray:
 
 def _stacked(parts: list[dict], columns: pl.Schema) -> pl.DataFrame:
     tables = [columns.to_frame(), *map(pl.DataFrame, parts)]
-    return pl.concat(tables, how="diagonal_relaxed").cast(columns).fill_nan(None)
+    return pl.concat(tables, how="diagonal_relaxed").fill_nan(None).cast(columns)

@@ -1,22 +1,36 @@
 """What the commands that take a tracks file share: reading it, and finding its times."""
 
+import logging
 import math
+from dataclasses import replace
 from glob import glob
 from pathlib import Path
 
 import numpy as np
 import shapely
 
-from footfall.analysis.trajectories import ROUNDING
-from footfall.core.timeline import Timeline, every_step
+from footfall.analysis.wall_clock import start_in_scene
+from footfall.core.boxes import feet
+from footfall.core.cadence import covered_rows
+from footfall.core.recording import ROUNDING, Recording
+from footfall.core.timeline import Timeline, every_step, frame_stride, wall_clock
 from footfall.core.tracks import Tracks
 from footfall.errors import FileError, FootfallError, file_errors
-from footfall.io.results import Results, read_results
+from footfall.io.classes import Classes, class_labels, people_rows
+from footfall.io.frame_times import extended
+from footfall.io.recording import footage_digest
+from footfall.io.results import read_results
 from footfall.io.scene_file import SceneFile, read_scene_file
 from footfall.io.sequence import read_sequence_info
+from footfall.io.tracks import check_identities
 from footfall.scene import Scene, load_area, load_scene
 
+logger = logging.getLogger(__name__)
 Location = Path | str
+_FASTEST = 12.0
+"""Metres a second that no crowd keeps up."""
+_NEAR, _WIDEST = 2.0, 250.0
+"""Metres: around the area, in which a row may be; and across the largest area."""
 
 
 def tracks_file(tracks: Location | Tracks) -> Path:
@@ -51,26 +65,87 @@ def scene_inputs(scene: Location | Scene) -> list[Path]:
 
 
 def find_results(
-    tracks: Location | Tracks, scene: Location | Scene | None, fps: float | None
-) -> Results:
-    """Read tracks. If they have no times, those come from `fps`, the scene or a seqinfo.ini."""
+    tracks: Location | Tracks,
+    scene: Location | Scene | None,
+    fps: float | None,
+    classes: Classes | None = None,
+) -> Tracks:
+    """Return tracks with the time that they cover, on the wall clock of their scene.
+
+    If they have no times, those come from `fps`, the file, the scene or a seqinfo.ini. Given
+    `classes`, only those are kept; if it is empty, people. Only an empty table has no recording.
+    """
     if fps is not None and not 0 < fps < math.inf:
         raise FootfallError(f"the frame rate must be above 0, not {fps:g}")
-    if isinstance(tracks, Tracks):
-        return Results(tracks, np.unique(tracks.frame), None)
-    path = tracks_file(tracks)
+    path, file = tracks_file(tracks), None if scene is None else scene_file(scene)[1]
 
     def clock(frames: np.ndarray) -> np.ndarray:
         if scene is not None:
             return _scene_times(scene, frames, path)
-        if (rate := fps or read_sequence_info(path).fps) is None:
+        if (rate := read_sequence_info(path).fps) is None:
             raise FileError(path, "has no time column; give its --fps, or its --scene")
         return frames / rate
 
-    results = read_results(path, clock)
-    if scene is not None and len(results.tracks) and results.tracks.box is not None:
-        raise FileError(path, "holds boxes in pixels, and a scene goes with tracks on the floor")
-    return results
+    if isinstance(tracks, Tracks):
+        found = _completed(path, tracks)
+    else:
+        usual = (file.camera[0].fps or file.fps) if file else None
+        floor = file is not None
+        found = read_results(
+            path,
+            clock,
+            fps=fps,
+            usual_fps=usual,
+            zone=file.tzinfo if file else None,
+            on_floor=floor,
+        )
+    if file is not None and len(found) and found.box is not None:
+        if np.allclose(found.xy, feet(found.box)):
+            raise FileError(
+                path, "holds boxes in pixels, and a scene goes with tracks on the floor"
+            )
+        found = replace(found, box=None)
+    if classes and class_labels(found.columns) is None:
+        raise FileError(path, "has no column class, by which --class chooses")
+    if classes is not None and found.columns:
+        found = found[people_rows(path, found, classes)]
+    if (recording := found.recording) is None:
+        return found
+    if recording.start and (first := math.floor(recording.time[0, 0])) > 1e9:  # Unix time
+        start = wall_clock(recording.start, first)
+        recording = replace(recording, time=recording.time - first, start=start)
+        found = replace(found, time=found.time - first)
+    if file is not None:
+        recording = replace(recording, start=start_in_scene(path, recording, file))
+    return replace(found, recording=recording)
+
+
+def _completed(path: Path, tracks: Tracks) -> Tracks:
+    """Make tracks in memory as those from a file are."""
+    if (loose := check_identities(path, tracks.id == -1)).any():
+        tracks = tracks[~loose]
+    if tracks.recording is not None or not len(tracks):
+        return tracks
+    frames, first = np.unique(tracks.frame, return_index=True)
+    ends = covered_rows(frames, times := tracks.time[first], tracks.frame)
+    return replace(tracks, recording=Recording(frames[ends], times[ends]))
+
+
+def check_site(path: Path, tracks: Tracks, area: shapely.Geometry) -> None:
+    """Refuse tracks that cannot be people in this area, in metres and seconds."""
+    if not len(sample := tracks[np.arange(0, len(tracks), len(tracks) // 20_000 + 1)]):
+        return
+    advice = "if its units are not metres and seconds, put them in the headings, as x_cm or time_ms"
+    if (speed := np.median(np.hypot(*sample.velocity.T))) > _FASTEST:
+        raise FileError(path, f"its people move at {speed:.3g} m/s; {advice}")
+    outside = ~shapely.intersects_xy(area.buffer(_NEAR), *sample.xy.T)
+    (left, near), (right, far) = low, high = sample.xy.min(0), sample.xy.max(0)
+    if outside.all() or (outside.mean() > 0.9 and (high - low).max() > _WIDEST):
+        place = f"x {left:.4g} to {right:.4g} and y {near:.4g} to {far:.4g}"
+        cause = f"lies outside the scene's area, at {place}, as tracks of another site would"
+        raise FileError(path, f"{cause}; {advice}")
+    if outside.mean() > 0.5:
+        logger.warning("%s: %.0f%% of its rows are outside the area", path, 100 * outside.mean())
 
 
 def _scene_times(scene: Location | Scene, frames: np.ndarray, path: Path) -> np.ndarray:
@@ -104,25 +179,34 @@ def check_fit(tracks: Tracks, scene: Scene) -> None:
         )  # fmt: skip
 
 
-def own_timeline(path: Path, tracks: Tracks, frames: np.ndarray, fps: float | None) -> Timeline:
-    """Return every step across `frames`, at the times that the tracks imply, or else `fps`."""
-    steps = every_step(path, frames).astype(float) if len(frames) else np.ones(1)
-    known, first = np.unique(tracks.frame, return_index=True)
-    times = tracks.time[first]
-    period = np.ptp(times) / np.ptp(known) if len(known) > 1 else 1 / (fps or 1)
-    if not len(known):
-        return Timeline(steps * period, steps)
-    beyond = steps - steps.clip(known[0], known[-1])
-    return Timeline(np.interp(steps, known, times) + beyond * period, steps)
+def own_timeline(
+    path: Path, tracks: Tracks, more: np.ndarray | None = None, fps: float | None = None
+) -> Timeline:
+    """Return every step of the tracks' recording and any `more` frames, timed by the tracks."""
+    recording = tracks.recording
+    if recording is None:
+        frames = np.ones(1) if more is None or not len(more) else more.astype(float)
+        return Timeline(frames / (fps or 1), frames)
+    rows, first = np.unique(tracks.frame, return_index=True)
+    known, which = np.unique(np.append(rows, recording.frame), return_index=True)
+    times = np.append(tracks.time[first], recording.time)[which]
+    stride = frame_stride(rows if len(rows) > 2 else known) if len(rows) > 1 else 1
+    steps = [every_step(path, ends, stride) for ends in recording.frame]
+    frames = np.unique(np.concatenate([known, *steps, *([] if more is None else [more])]))
+    return Timeline(extended(frames, known, times, fps or 1), frames.astype(float))
 
 
-def during(
-    path: Path, timeline: Timeline, tracks: Tracks, frames: slice | None
-) -> tuple[Timeline, Tracks]:
-    """Return the part of the timeline and of the tracks that is within `frames`."""
-    if frames is None or frames == slice(None):
-        return timeline, tracks
+def during(path: Path, tracks: Tracks, frames: slice | None) -> Tracks:
+    """Return the part of the tracks, and of their recording, that is within `frames`."""
+    if frames is None or frames == slice(None) or tracks.recording is None:
+        return tracks
     with file_errors(path, FootfallError):
-        timeline = timeline.between(frames)
+        timeline = own_timeline(path, tracks).between(frames)
     within = (tracks.frame >= timeline.frame[0]) & (tracks.frame <= timeline.frame[-1])
-    return timeline, tracks[within]
+    return replace(tracks[within], recording=tracks.recording.during(timeline))
+
+
+def scene_recording(scene: Scene, timeline: Timeline) -> Recording:
+    """Return the time that a scene's cameras cover, of the part of it in `timeline`."""
+    recording = Recording.of(timeline, scene.covered(timeline), scene.start)
+    return replace(recording, footage=footage_digest(scene.file), stated_start=scene.file.start)

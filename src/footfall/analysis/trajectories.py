@@ -7,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from footfall.core.ranges import ragged_ranges
+from footfall.core.recording import ROUNDING
 from footfall.core.tracks import Tracks
 
-ROUNDING = 0.001
-"""Seconds by which a time may be off after it has been through tracks.csv."""
 _LONGEST_STEP = 1.6
 """In usual steps. A missing row makes 2, and an uneven camera less."""
 

@@ -19,6 +19,10 @@ Video = Annotated[
     Path | None, Parameter(help="For box tracks: their video, or their folder of images.")
 ]
 Fps = Annotated[float | None, Parameter(help="Frames a second, for tracks that have no times.")]
+Classes = Annotated[
+    tuple[str, ...],
+    Parameter(name="--class", help="A class to keep, in place of people. Repeat it for several."),
+]
 
 
 @Parameter(name="*")
@@ -31,8 +35,13 @@ class Shown:
     source: Sources = ()
     video: Video = None
     fps: Fps = None
+    classes: Classes = ()
+    boxes_size: Annotated[
+        tuple[int, int] | None,
+        Parameter(help="W H: the size of the picture that boxes are in, if not the video's."),
+    ] = None
 
     def options(self) -> dict[str, Any]:
         """Return them as the keywords of `write_report` and `render`."""
         parsed = {"frames": frame_span(self.frames), "sources": named_sources(self.source)}
-        return {"scene": self.scene, "video": self.video, "fps": self.fps} | parsed
+        return {name: value for name, value in vars(self).items() if name != "source"} | parsed

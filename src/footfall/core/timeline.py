@@ -1,9 +1,11 @@
 """One clock for all cameras: the scene's frames, and which picture of each camera shows them."""
 
+import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 
@@ -150,6 +152,18 @@ def stretches(times: np.ndarray) -> np.ndarray:
 def within_stretches(times: np.ndarray, spans: np.ndarray) -> np.ndarray:
     """Mark the times that lie in one of the sorted (n, 2) `spans`, ends included."""
     return np.searchsorted((spans + np.array([-1e-6, 1e-6])).ravel(), times) % 2 == 1
+
+
+def time_zone(name: str) -> ZoneInfo:
+    """Return the time zone of this name, or refuse it and name the nearest."""
+    try:
+        return ZoneInfo(name)
+    except KeyError, ValueError, OSError:
+        known = {zone.lower(): zone for zone in sorted(available_timezones())}
+    cities = {key.rpartition("/")[2]: zone for key, zone in known.items()} | known
+    close = difflib.get_close_matches(name.lower().replace(" ", "_"), cities, 1)
+    example = cities[close[0]] if close else "Europe/Paris"
+    raise FootfallError(f"{name!r} is not the name of a time zone, such as {example!r}")
 
 
 def wall_clock(start: datetime, seconds: float) -> datetime:

@@ -5,6 +5,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from footfall.core.recording import Recording
+
 
 @dataclass(frozen=True, eq=False)
 class Positions:
@@ -54,3 +56,5 @@ class Tracks(Positions):
     observed: np.ndarray
     """False where the position is filled in."""
     optimality: Optimality | None = field(default=None, kw_only=True)
+    recording: Recording | None = field(default=None, kw_only=True)
+    """The time that was watched. Without it, that is taken to be from the first row to the last."""

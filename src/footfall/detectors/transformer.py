@@ -21,7 +21,7 @@ from footfall.detectors.cache import BoxCache
 from footfall.detectors.filtering import FAINTEST
 from footfall.errors import FootfallError
 from footfall.geometry.camera import Size
-from footfall.io.view_boxes import PERSON_NAMES
+from footfall.io.classes import PERSON_NAMES
 from footfall.scene.source import CameraSource
 
 

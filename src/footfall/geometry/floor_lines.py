@@ -24,7 +24,7 @@ def outlines(shape: shapely.Geometry) -> list[np.ndarray]:
 def in_picture(camera: Camera, lines: Iterable[np.ndarray]) -> list[np.ndarray]:
     """Return the pixels along each part of the lines that is in view, bent as the lens bends it."""
     parts = []
-    for line in lines:
+    for line in (line for line in lines if np.ptp(line, axis=0).any()):
         points = shapely.get_coordinates(shapely.segmentize(shapely.LineString(line), 0.1))
         pixels, in_view = camera.project(points)
         changes = np.flatnonzero(np.diff(in_view, prepend=False, append=False)).reshape(-1, 2)

@@ -10,8 +10,8 @@ import numpy as np
 from footfall.errors import FootfallError
 from footfall.geometry.camera import Camera, Size
 from footfall.geometry.lens import COEFFICIENTS, Lens, Model
+from footfall.geometry.units import METRES
 
-METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "in": 0.0254}
 _MODELS: dict[str, Model] = {"fisheye": "fisheye", "equidistant": "fisheye", "tsai": "tsai"}
 _MODELS |= dict.fromkeys(("pinhole", "plumb_bob", "rational_polynomial"), "pinhole")
 
@@ -30,9 +30,9 @@ class Calibration:
 
     def rereadings(self) -> Iterator[tuple[str, Calibration]]:
         """Yield what each common mistake would be, and the calibration with it put right."""
-        parts = dict(self.parts)
+        parts = _factored(self.parts, self.size)
         for units in METRES:
-            if units != (self.units or _usual_units(_lens(parts))):
+            if units != (self.units or _usual_units(parts)):
                 yield f'wrong units: set units = "{units}"', replace(self, units=units)
 
         def changed(**change: np.ndarray) -> Calibration:
@@ -55,6 +55,7 @@ class Calibration:
 
 def implied_size(parts: Mapping[str, Any], least: np.ndarray) -> Size:
     """Return a size of at least `least`, with the principal point in the middle if it can be."""
+    parts = _factored(parts, None)
     if "K" not in parts:
         raise FootfallError("the image size is not known; give the camera a size = [width, height]")
     width, height = np.maximum(2 * _intrinsics(parts)[:2, 2] + 1, least)
@@ -75,9 +76,9 @@ def stated_size(parts: Mapping[str, Any]) -> Size | None:
 
 
 def build_camera(parts: Mapping[str, Any], size: Size, units: str | None = None) -> Camera:
-    """Make a camera from `K`, `R` or `rvec`, `t`, `dist` and `model`, or from `H`."""
-    lens = _lens(parts)
-    metres = METRES[units or _usual_units(lens)]
+    """Make a camera from `K`, `R` or `rvec`, `t`, `dist` and `model`, or from `P` or `H`."""
+    parts = _factored(parts, size)
+    lens, metres = _lens(parts), METRES[units or _usual_units(parts)]
     if "H" in parts and "t" not in parts:
         if "K" not in parts and (any(lens.dist) or lens.model != "pinhole"):
             raise FootfallError("a homography with lens distortion needs K")
@@ -90,13 +91,38 @@ def build_camera(parts: Mapping[str, Any], size: Size, units: str | None = None)
     return Camera(intrinsics, _upright(pose, intrinsics, size), size, lens)
 
 
-def _usual_units(lens: Lens) -> str:
-    return "mm" if lens.model == "tsai" else "m"
+def _usual_units(parts: Mapping[str, Any]) -> str:
+    return parts.get("units", "mm" if _lens(parts).model == "tsai" else "m")
+
+
+def _factored(parts: Mapping[str, Any], size: Size | None) -> dict[str, Any]:
+    """Return the parts with a projection matrix P = s K [R | t] replaced by K, R and t.
+
+    A principal point near (0, 0) shows that pixels count from the centre, as DeepStream's do.
+    """
+    if "P" not in parts or "t" in parts or "H" in parts:
+        return dict(parts)
+    matrix = _array(parts, "P", 12).reshape(3, 4)
+    if not np.tril(matrix[:, :3], -1).any() and not matrix[2, 3]:
+        raise FootfallError("P has no pose, as in ROS's camera_info; give R or rvec, and t")
+    if np.linalg.matrix_rank(matrix[:, :3]) < 3:
+        raise FootfallError("P is singular")
+    # The RQ decomposition, from the QR of the rows in reverse.
+    upper = np.linalg.qr(matrix[::-1, :3].T).R.T[::-1, ::-1]
+    upper = upper * np.sign(upper.diagonal())
+    pose, intrinsics = np.linalg.solve(upper, matrix), upper / upper[2, 2]
+    rest = {name: part for name, part in parts.items() if name not in ("P", "K", "rvec")}
+    rest |= {"R": pose[:, :3], "t": pose[:, 3]}
+    if np.abs(intrinsics[:2, 2]).max() < 0.1 * min(intrinsics[0, 0], *(size or (1000,))):
+        if size is None:
+            return rest
+        intrinsics[:2, 2] += np.divide(size, 2)
+    return rest | {"K": intrinsics}
 
 
 def _array(parts: Mapping[str, Any], name: str, *counts: int) -> np.ndarray:
     if name not in parts:
-        raise FootfallError(f"{name} is missing; give K, R or rvec, and t; or give H")
+        raise FootfallError(f"{name} is missing; give K, R or rvec, and t; or give P or H")
     value = parts[name]
     cells = value.replace(",", " ").split() if isinstance(value, str) else value
     try:

@@ -1,4 +1,4 @@
-"""Calibration files: Tsai XML, and OpenCV's XML, YAML and JSON."""
+"""Calibration files: Tsai XML, OpenCV's XML, YAML and JSON, and a bare projection matrix."""
 
 import json
 import re
@@ -21,6 +21,7 @@ _SPELLINGS = {
     "rvec": "rvec rotationvector",
     "t": "t tvec translation translationvector",
     "H": "h homography",
+    "P": "p projection projectionmatrix projectionmatrix3x4 projectionmatrix3x4w2p",
     "model": "model distortionmodel",
     "fisheye": "fisheye fisheyemodel",
     "size": "size imagesize resolution",
@@ -35,9 +36,26 @@ def standard_name(key: object) -> str | None:
     return _NAMES.get(re.sub(r"[\W_]", "", str(key)).lower())
 
 
+def _bare_matrix(text: str) -> list[str] | None:
+    """Return the twelve numbers of a file that has nothing else, but for comments or a title."""
+    text = re.sub(r"(?m)#.*", "", text).replace("\N{MINUS SIGN}", "-")
+    if "." not in text and re.search(r"\d,\d+[\s;eE].*\d,\d", text):  # Decimal commas.
+        text = text.replace(",", ".")
+    rows = [re.findall(r"[^\s,;\[\]\"]+", line) for line in text.splitlines()]
+    numeric = [
+        all(re.fullmatch(r"[-+]?[.\d]+([eE][-+]?\d+)?", cell) for cell in row) for row in rows
+    ]
+    title = max((n + 1 for n, plain in enumerate(numeric) if not plain), default=0)
+    cells = [cell for row in rows[title:] for cell in row]
+    keyed = re.search(r"(?m)^[<{]|:\s*$", text)
+    return cells if len(cells) == 12 and not keyed else None
+
+
 def read_calibration(path: Path) -> dict[str, Any]:
     """Return the parts of a calibration that a file holds, by their standard names."""
     text = read_text(path).strip()
+    if bare := _bare_matrix(text):
+        return {"P": bare}
     malformed = (ValueError, ZeroDivisionError, ElementTree.ParseError, yaml.YAMLError)
     with file_errors(path, *malformed, cause="malformed calibration"):
         if text.startswith("<"):
@@ -53,7 +71,10 @@ def read_calibration(path: Path) -> dict[str, Any]:
     items = content.items() if isinstance(content, Mapping) else ()
     found = {name: _unwrapped(value) for key, value in items if (name := standard_name(key))}
     if not found:
-        raise FileError(path, "holds no calibration (camera_matrix, rvec, tvec or homography)")
+        raise FileError(path, "holds no calibration (camera_matrix, rvec and tvec, P, or H)")
+    # DeepStream states no unit, but gives a person's height in it.
+    if re.search(r"(?ms)^modelInfo:.*height:\W*[12]\d\d\b", text):
+        found["units"] = "cm"
     return found
 
 

@@ -1,21 +1,37 @@
-"""Counts as CSV for a spreadsheet."""
+"""Counts and events as files."""
 
 from datetime import datetime
+from pathlib import Path
 
 import polars as pl
 
 from footfall.io.spreadsheet import defused
+from footfall.io.table_file import SEPARATORS, write_typed
 from footfall.io.tracks import clock_column
 
 
-def counts_csv(table: pl.DataFrame, start: datetime | None) -> str:
+def counts_csv(table: pl.DataFrame, start: datetime | None, separator: str = ",") -> str:
     """Return counts or events as CSV text.
 
     Given the wall-clock time at time 0, each row's `start` is repeated as a `clock` column.
     """
-    table = table.with_columns(defused(table["name"]))
-    if start is not None:
-        table = table.with_columns(clock=clock_column(start, table["start"].to_numpy().round(3)))
-    rows = table.write_csv(include_header=False, float_precision=3, quote_style="non_numeric")
+    table = _with_clock(table.with_columns(defused(table["name"])), start)
+    rows = table.write_csv(
+        include_header=False, float_precision=3, quote_style="non_numeric", separator=separator
+    )
     # Excel reads UTF-8 only after a byte order mark, which some programs trip over.
-    return ("" if rows.isascii() else "\ufeff") + ",".join(table.columns) + "\n" + rows
+    return ("" if rows.isascii() else "\ufeff") + separator.join(table.columns) + "\n" + rows
+
+
+def write_counts(path: Path, table: pl.DataFrame, start: datetime | None) -> None:
+    """Write counts or events in the format of the file's name."""
+    if separator := SEPARATORS.get(path.suffix.lower()):
+        path.write_text(counts_csv(table, start, separator), encoding="utf-8")
+    else:
+        write_typed(path, _with_clock(table, start))
+
+
+def _with_clock(table: pl.DataFrame, start: datetime | None) -> pl.DataFrame:
+    if start is None:
+        return table
+    return table.with_columns(clock=clock_column(start, table["start"].to_numpy().round(3)))

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from footfall.errors import FileError, file_errors
-from footfall.io.headings import MEASURED, bare_names, standard_name
+from footfall.io.headings import MEASURED, bare_names, standard_name, with_units
 from footfall.io.table import Column, Table, check_length
 
 _SEPARATORS = (",", ";", "\t", "|", " ")
@@ -20,6 +20,8 @@ _TITLE_LINES, _MOST_OPENING = 30, 200_000
 _AT_ONCE = 50_000
 """Rows held as Python strings, which take ten times the memory."""
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+_RATE = re.compile(r"(?im)^\W*frame ?rate\W+(\d+[.,]?\d*)")
+"""PeTrack and PedPy state it in a comment."""
 
 
 class _Layout(NamedTuple):
@@ -37,9 +39,12 @@ def read_delimited(path: Path, text: str) -> Table:
     check_length(path, text.count("\n") - 1)
     layout = _find_layout(path, text)
     body = "".join(text.split("\n", layout.start)[layout.start :])
+    rate = _RATE.search(text[: len(text) - len(body)])
+    body = body.replace("\t", " ") if layout.separator == " " else body
     columns, line = _plain_rows(body, layout) or _any_rows(path, body, layout)
     table = Table.named(path, zip(layout.header, columns, strict=True), line)
-    return replace(table, headerless=layout.headerless, semicolons=layout.separator == ";")
+    fps = float(rate[1].replace(",", ".")) if rate else None
+    return replace(table, headerless=layout.headerless, semicolons=layout.separator == ";", fps=fps)
 
 
 def _find_layout(path: Path, text: str) -> _Layout:
@@ -56,11 +61,22 @@ def _find_layout(path: Path, text: str) -> _Layout:
             names = bare_names(len(cells) - (not cells[-1]))
             return _Layout(layout.start - 1, layout.separator, names, headerless=True)
         if _known(layout) >= 3:
-            return layout
+            return _with_units_row(path, text, layout)
         earlier.append(layout)
     if _known(best := max(earlier, key=_known)):
         return best
     raise FileError(path, "has neither MOTChallenge rows nor a header such as frame,x,y")
+
+
+def _with_units_row(path: Path, text: str, layout: _Layout) -> _Layout:
+    """Join a row of units, such as -,s,cm,cm, to the header above it."""
+    for below in _opening_lines(path, text):
+        if (below.start, below.separator) == (layout.start + 1, layout.separator):
+            numeric = any(re.search(r"\d", cell) for cell in below.header)
+            if not numeric and (header := with_units(layout.header, below.header)):
+                return below._replace(header=header)
+            break
+    return layout
 
 
 def _known(layout: _Layout) -> int:
@@ -115,7 +131,7 @@ def _any_rows(path: Path, body: str, layout: _Layout) -> tuple[list[pl.Series], 
 
 def _rows(path: Path, body: str, layout: _Layout) -> Iterator[list[int | str]]:
     """Yield each row's line and then its cells, without blank rows, comments and more headers."""
-    start, separator, header, _ = layout
+    start, separator, header = layout.start, layout.separator, layout.header
     lines = (found[0] for found in re.finditer(r".*\n?", body))
     lines = (f"{line.strip()}\n" for line in lines) if separator == " " else lines
     reader, count = csv.reader(lines, delimiter=separator, skipinitialspace=True), len(header)

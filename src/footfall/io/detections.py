@@ -3,18 +3,21 @@
 import logging
 import re
 from dataclasses import dataclass, replace
+from datetime import datetime, tzinfo
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from footfall.errors import FileError, file_errors
+from footfall.errors import FileError
+from footfall.io.frame_times import frame_times
 from footfall.io.sequence import file_within
 from footfall.io.table import Column, Table
 from footfall.io.table_file import read_table
 
 logger = logging.getLogger(__name__)
 _FEATURE = re.compile(r"(e|f|emb|embedding|feat|feature|appearance)[\W_]?\d+", re.IGNORECASE)
+_CAMERA = re.compile(r"(cam|camera|view)[\W_]?(id|name)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +39,14 @@ class DetectorOutput:
     """Every frame that is listed, in order, those with nobody among them."""
     times: np.ndarray | None
     """The seconds of each of `frames`, if there is a time column."""
-    headerless: bool
-    """Whether it came as bare MOTChallenge rows, whose frame k is the k-th image."""
+    counts_pictures: bool = False
+    """Whether frame k is the k-th picture, as in MOTChallenge's rows and Ultralytics' labels."""
+    start: datetime | None = None
+    """The wall clock at time 0, if the time column gives one."""
+    numbered: bool = True
+    """False if the table has only times."""
+    fps: float | None = None
+    """The frame rate, if the file states one."""
 
     @property
     def box(self) -> np.ndarray | None:
@@ -50,8 +59,8 @@ class DetectorOutput:
         return self.places if self.places.shape[1] == 2 else None
 
 
-def read_detections(path: Path | str) -> DetectorOutput:
-    """Read MOTChallenge text, a sequence folder, CVML, a table with a header, Parquet or .npy."""
+def read_detections(path: Path | str, zone: tzinfo | None = None) -> DetectorOutput:
+    """Read a table or a sequence folder. `zone` is that of dates and times that name none."""
     table = read_table(file_within(Path(path), "det"))
     if table.headerless and table.source.suffix != ".npy" and len(table):
         count = len(table.columns)
@@ -61,17 +70,17 @@ def read_detections(path: Path | str) -> DetectorOutput:
                 f"has {count} columns and no header, which is ambiguous; add a header such as "
                 "frame,left,top,width,height,score or frame,x,y,score",
             )
-    return detections_of(table)
+    return detections_of(table, zone)
 
 
-def detections_of(table: Table) -> DetectorOutput:
+def detections_of(table: Table, zone: tzinfo | None = None) -> DetectorOutput:
     """Return the boxes or points of a table. Boxes with no area are left out, with a warning."""
     if not len(table):
         places = np.empty((0, 2 if "x" in table and "width" not in table else 4))
         none = np.empty(0, np.int64)
-        return DetectorOutput(table.source, none, places, none * 1.0, None, {}, none, None, False)
+        return DetectorOutput(table.source, none, places, none * 1.0, None, {}, none, None)
     read = {"frame", "time", "id", "score", "embedding", *table.place_names()}
-    frames, times = _number_frames(table)
+    timing = frame_times(table, zone)
     table = table.people()
     places = table.places()
     if places.shape[1] == 4 and not places[:, 2:].all():
@@ -82,17 +91,33 @@ def detections_of(table: Table) -> DetectorOutput:
     features = features if len(features) > 2 else []
     carried = {name: column for name, column in table.columns.items() if name not in read}
     carried |= {name: column for name, column in table.others.items() if name not in features}
+    if table.headerless:
+        carried = _eighth_as_class(table)
     return DetectorOutput(
         source=table.source,
         frame=table.numbers("frame", whole=True),
         places=places,
         score=table.numbers("score") if "score" in table else np.ones(len(table)),
         vectors=_vectors(table, features),
-        columns={} if table.headerless else {name: typed(c) for name, c in carried.items()},
-        frames=frames,
-        times=times,
-        headerless=table.headerless,
+        columns={name: typed(column) for name, column in carried.items()},
+        counts_pictures=table.headerless or table.counts_pictures,
+        fps=table.fps,
+        **timing._asdict(),
     )
+
+
+def camera_names(found: DetectorOutput) -> np.ndarray:
+    """Return the camera of each row as text, or none if there is no such column."""
+    columns = (column for name, column in found.columns.items() if _CAMERA.fullmatch(name))
+    return next(columns, np.empty(0)).astype(str)
+
+
+def check_one_view(found: DetectorOutput) -> None:
+    """Refuse boxes of several cameras, whose pixels have nothing to do with each other."""
+    if found.box is not None and len(names := np.unique(camera_names(found))) > 1:
+        cause = f"has boxes of {len(names)} cameras ({', '.join(names[:4])}), and link takes one"
+        advice = "give it as each camera's boxes in a scene, and use track"
+        raise FileError(found.source, f"{cause}; {advice}")
 
 
 def layered(first: DetectorOutput, second: DetectorOutput) -> DetectorOutput:
@@ -124,32 +149,12 @@ def layered(first: DetectorOutput, second: DetectorOutput) -> DetectorOutput:
     )
 
 
-def _number_frames(table: Table) -> tuple[np.ndarray, np.ndarray | None]:
-    """Return the frames and their times, and leave the table with whole frame numbers."""
-    time = _seconds(table) if "time" in table else None
-    if time is not None and "frame" not in table:
-        table.columns["frame"] = np.unique(time, return_inverse=True)[1] + 1
-    table.columns["frame"] = frame = table.numbers("frame", whole=True)
-    frames, first = np.unique(frame, return_index=True)
-    if time is None:
-        return frames, None
-    early = np.zeros(len(table), bool)
-    early[first[1:]] = np.diff(time[first]) <= 0
-    table.refuse("time", early, "is not later than that of the frame before")
-    return frames, time[first]
-
-
-def _seconds(table: Table) -> np.ndarray:
-    """Read seconds as they are, and dates and times as seconds since the first."""
-    column = table.columns["time"]
-    if isinstance(column, pl.Series) and ":" in (column[0] or ""):
-        with file_errors(table.source, pl.exceptions.PolarsError, cause="the column time"):
-            dated = column if len(column[0].partition(":")[0]) > 2 else "2000-01-01T" + column
-            column = dated.str.to_datetime(strict=False, time_zone="UTC").to_numpy()
-    if isinstance(column, np.ndarray) and column.dtype.kind in "mM":
-        table.refuse("time", np.isnat(column), "is not a date and time")
-        return (column - column.min()) / np.timedelta64(1, "s")
-    return table.numbers("time")
+def _eighth_as_class(table: Table) -> dict[str, Column]:
+    """MOTChallenge has -1 or a place in column 8. BoxMOT and others keep the class there."""
+    kind = typed(table.others.get("column 8", np.empty(0)))
+    if kind.dtype.kind not in "if" or not len(kind) or not 0 <= kind.min() < kind.max() < 1000:
+        return {}
+    return {} if (kind % 1).any() else {"class": kind.astype(np.int64)}
 
 
 def _vectors(table: Table, features: list[str]) -> np.ndarray | None:

@@ -6,7 +6,7 @@ import tomllib
 from datetime import datetime
 from pathlib import Path, PurePath
 from typing import Annotated, Any, Literal, Self
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
 import shapely
 from pydantic import (
@@ -23,6 +23,7 @@ from pydantic import (
 from pydantic_core import PydanticCustomError
 
 from footfall.core.named_times import NO_DATE, DateOrder, named_times
+from footfall.core.timeline import time_zone
 from footfall.errors import FileError, file_errors
 from footfall.io.files import read_text
 
@@ -43,14 +44,7 @@ def _listed(value: Any) -> Any:
 
 
 def _zone_name(name: str) -> str:
-    try:
-        return ZoneInfo(name).key
-    except KeyError, ValueError, OSError:
-        known = {zone.lower(): zone for zone in sorted(available_timezones())}
-    cities = {key.rpartition("/")[2]: zone for key, zone in known.items()} | known
-    close = difflib.get_close_matches(name.lower().replace(" ", "_"), cities, 1)
-    example = cities[close[0]] if close else "Europe/Paris"
-    raise ValueError(f"{name!r} is not the name of a time zone, such as {example!r}")
+    return time_zone(name).key
 
 
 def _written_time(value: Any) -> Any:
@@ -179,10 +173,9 @@ class SceneFile(_Table):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        for kind in ("camera", "line", "zone"):
-            names = [table.name for table in getattr(self, kind)]
-            if twice := [name for name in names if names.count(name) > 1]:
-                raise ValueError(f"two {kind}s are named {twice[0]!r}")
+        names = [camera.name for camera in self.camera]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"two cameras are named {twice[0]!r}")
         starts = [camera.start for camera in self.camera if camera.start]
         if not self.timezone and len({start.tzinfo is None for start in starts}) > 1:
             raise ValueError("give every start a time zone, or none, or give the scene a timezone")

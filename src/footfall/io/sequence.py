@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from footfall.errors import FileError, file_errors
 from footfall.io.files import read_text
+from footfall.io.ultralytics import label_files
 
 
 class SequenceInfo(NamedTuple):
@@ -24,7 +25,9 @@ def file_within(path: Path, part: str) -> Path:
         for suffix in ("txt", "xml", "csv", "parquet"):
             if (found := folder / f"{part}.{suffix}").is_file():
                 return found
-    raise FileError(path, f"is a folder with no {part}/{part}.txt")
+    if label_files(path):
+        return path
+    raise FileError(path, f"is a folder with no {part}/{part}.txt, and no labels of Ultralytics")
 
 
 def info_file(path: Path) -> Path:

@@ -1,7 +1,8 @@
 """Rows of boxes or points under standard column names, whatever they came from."""
 
+import logging
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -10,8 +11,19 @@ import numpy as np
 import polars as pl
 
 from footfall.errors import FileError
-from footfall.io.headings import BOX_FORMS, MEASURED, SPELLINGS, bare_names, standard_name
+from footfall.io.boxes import are_centred, are_corners
+from footfall.io.headings import (
+    BOX_FORMS,
+    MEASURED,
+    SPELLINGS,
+    bare_names,
+    parse_heading,
+)
 
+logger = logging.getLogger(__name__)
+_PICTURE_NAMES = "file", "filename", "file_name", "image", "image_name", "image_path", "path"
+_OPTIONAL = "time", "clock", "score", "embedding"
+"""Columns that some programs write even when they have nothing to put there."""
 _LARGEST, _MOST_ROWS = 1e9, 20_000_000
 _GROUPED = r"^[-+\u2212]?[1-9]\d{0,2}[.,]\d{3}$"
 """A number such as 1,234, whose mark may be a decimal one or may set off thousands."""
@@ -32,6 +44,14 @@ class Table:
     headerless: bool = False
     semicolons: bool = False
     """Whether they part its cells, as they do where commas are decimal marks."""
+    scales: dict[str, float] = field(default_factory=dict)
+    """The factor to metres or seconds of each column whose heading names another unit."""
+    fps: float | None = None
+    """The frame rate, if the file states one."""
+    counts_pictures: bool = False
+    """Whether frame k is the k-th picture, as it also is in a table with no header."""
+    row_name: str = "line"
+    """What `line` counts."""
 
     @classmethod
     def named(cls, source: Path, columns: Iterable[tuple[str, Column]], line: np.ndarray) -> Self:
@@ -39,24 +59,35 @@ class Table:
         known: dict[str, Column] = {}
         others: dict[str, Column] = {}
         taken: set[str] = set()
+        scales: dict[str, float] = {}
         # Of two spellings of one column, the standard one counts and the other is carried.
         for heading, column in sorted(columns, key=lambda c: c[0].lower() not in SPELLINGS):
             if heading.lower() in taken:
                 raise FileError(source, f"names the column {heading} twice")
-            name = standard_name(heading)
+            name, scale = parse_heading(heading)
+            blank = isinstance(column, pl.Series) and len(column) and not column.count()
+            if blank and (name or heading.lower()) in _OPTIONAL:
+                continue
             if name and name not in known:
                 known[name] = column
+                scales |= {name: scale} if scale != 1 else {}
             elif heading:
                 others[heading] = column
             taken |= {heading.lower()} - {""}
-        return cls(source, known, others, line)
+        for heading, column in list(others.items()):
+            if isinstance(column, pl.Series) and (derived := _derived(heading, column, known)):
+                known |= derived
+                if "frame" not in derived:
+                    del others[heading]
+        return cls(source, known, others, line, scales=scales)
 
     @classmethod
     def in_memory(cls, table: Any) -> Self:
         """Take a polars or pandas frame, a mapping of columns, or an array."""
         source = Path("the detections")
         if isinstance(table, pl.DataFrame):
-            table = table.to_dict()
+            boxed = isinstance(table.schema.get("box"), pl.Struct)
+            table = (table.unnest("box") if boxed else table).to_dict()
         elif isinstance(table, np.ndarray) and table.dtype.names:
             table = {name: table[name] for name in table.dtype.names}
         if isinstance(table, Mapping) or hasattr(table, "columns"):
@@ -101,7 +132,7 @@ class Table:
             raise FileError(self.source, f"has no {lack}; it needs {','.join(names)}")
 
     def numbers(self, name: str, *, whole: bool = False) -> np.ndarray:
-        """Read a column as finite numbers, with either decimal mark."""
+        """Read a column as finite numbers, with either decimal mark, in metres or seconds."""
         column = self._column(name)
         if isinstance(column, pl.Series):
             column = self._parsed(name, column, whole)
@@ -112,7 +143,8 @@ class Table:
             if whole:
                 unfit = (column != np.rint(column)) | (np.abs(column) > 2**53)
                 self.refuse(name, unfit, "is not a whole number")
-        return column.astype(np.int64 if whole else float, copy=False)
+        column = column.astype(np.int64 if whole else float, copy=False)
+        return column * self.scales[name] if name in self.scales else column
 
     def _parsed(self, name: str, text: pl.Series, whole: bool) -> np.ndarray:
         if not (counts := text.cast(pl.Int64, strict=False)).has_nulls():
@@ -121,6 +153,8 @@ class Table:
         if not whole and grouped.any():
             grouped &= ~text.str.contains(self._decimal_mark, literal=True).fill_null(False)
         self.refuse(name, grouped.to_numpy(), "is ambiguous; write it with no thousands separator")
+        # With both marks, or a space, the first sets off thousands.
+        text = text.str.replace(r"^(\D?\d{1,3})(?:,(\d{3}\.)|\.(\d{3},)|\s(\d{3}))", "$1$2$3$4")
         text = text.str.replace("\N{MINUS SIGN}", "-").str.replace(",", ".", literal=True)
         return text.cast(pl.Float64, strict=False).to_numpy()
 
@@ -141,16 +175,28 @@ class Table:
             row = int(np.argmax(wrong))
             cell = self._column(name)[row]
             value = "is empty" if cell is None else f"{str(cell)[:40]!r} {cause}"
-            raise FileError(self.source, f"line {self.line[row]}: {name} {value}")
+            raise FileError(self.source, f"{self.row_name} {self.line[row]}: {name} {value}")
+
+    def missing(self, name: str) -> np.ndarray:
+        """Mark the empty cells of a column."""
+        column = self.columns[name]
+        if isinstance(column, pl.Series):
+            return column.is_null().to_numpy()
+        return column != column if column.ndim == 1 else np.zeros(len(column), bool)
+
+    def nobody(self) -> np.ndarray:
+        """Mark the rows that have only a frame, and so say that nobody is there."""
+        empty = np.ones(len(self), bool)
+        for name in self.columns.keys() & (MEASURED | {"id"}):
+            empty &= self.missing(name)
+            if not np.count_nonzero(empty):
+                break
+        return empty
 
     def people(self) -> Self:
-        """Leave out the rows that have only a frame, and so say that nobody is there."""
-        nobody = np.ones(len(self), bool)
-        for name in self.columns.keys() & (MEASURED | {"id"}):
-            nobody &= _is_missing(self.columns[name])
-            if not np.count_nonzero(nobody):
-                return self
-        return self[np.flatnonzero(~nobody)]
+        """Leave out the rows of `nobody`."""
+        empty = self.nobody()
+        return self[np.flatnonzero(~empty)] if np.count_nonzero(empty) else self
 
     def place_names(self) -> tuple[str, ...]:
         """Return the four columns that give the boxes, or the two that give the points."""
@@ -174,13 +220,38 @@ class Table:
         if np.abs(values).max(initial=0) > _LARGEST:
             for name, column in zip(names, values.T, strict=True):
                 self.refuse(name, np.abs(column) > _LARGEST, "is too large")
+        if self.headerless and "id" in self and len(self):
+            self._check_mot_order(values)
         if "right" in names:
             values[:, 2:] -= values[:, :2]
-        elif "xc" in names:
+        elif "xc" in names or (names == BOX_FORMS[-1] and self._centred(values)):
             values[:, :2] -= values[:, 2:] / 2
         for axis, name in enumerate(names[2:], 2):
             self.refuse(name, values[:, axis] < 0, "gives the box a negative size")
         return values
+
+    def _check_mot_order(self, box: np.ndarray) -> None:
+        """Refuse rows with no header whose numbers cannot be in MOTChallenge's order."""
+        second = self.columns["id"]
+        if isinstance(second, pl.Series):
+            second = second.cast(pl.Float64, strict=False).to_numpy()
+        shifted = np.column_stack([second, box[:, :3]])
+        flat = box[:, 3].max() <= 1 and box[:, 2].max() > 2
+        if flat or np.any(second % 1 > 0) or are_corners(box) or are_corners(shifted):
+            raise FileError(
+                self.source,
+                "has no header, and is not MOTChallenge's frame,id,left,top,width,height; add a "
+                "header that names its columns, such as frame,x1,y1,x2,y2,score,class",
+            )
+
+    def _centred(self, values: np.ndarray) -> bool:
+        centred = are_centred(values) if len(values) else False
+        if centred:
+            logger.warning("%s: x,y are the boxes' centres, by where the picture ends", self.source)
+        elif centred is None:
+            advice = "name them xc,yc if they are centres, or else left,top"
+            logger.warning("%s: taking x,y for the boxes' top left; %s", self.source, advice)
+        return bool(centred)
 
     def _column(self, name: str) -> Column:
         if name not in self.columns and name not in self.others:
@@ -194,7 +265,26 @@ def check_length(source: Path, rows: int) -> None:
         raise FileError(source, f"{rows:,} rows are over the limit of {_MOST_ROWS:,}")
 
 
+def picture_numbers(names: pl.Series) -> pl.Series:
+    """Return the last number in each file's name, as text; null if it has none."""
+    return names.str.replace(r"\.([A-Za-z]\w*|0)$", "").str.extract(r"(\d+)[^\d/\\]*$")
+
+
+def _derived(heading: str, text: pl.Series, known: dict[str, Column]) -> dict[str, Column]:
+    """Return the standard columns in Ultralytics' `box`, or in a column of pictures' names."""
+    if heading.lower() == "box" and "left" not in known:
+        keys = zip(BOX_FORMS[1], ("x1", "y1", "x2", "y2"), strict=True)
+        edges = {name: text.str.extract(rf"{key}\W?\s*:\s*([^\s,}}]+)") for name, key in keys}
+        return dict(edges) if edges["left"].count() else {}
+    if heading.lower() in _PICTURE_NAMES and not known.keys() & {"frame", "time"}:
+        numbers = picture_numbers(text)
+        return {"frame": numbers} if numbers.n_unique() == text.n_unique() else {}
+    return {}
+
+
 def _as_column(values: Any) -> Column:
+    if isinstance(values, pl.Series) and getattr(values.dtype, "time_zone", None):
+        return values.dt.to_string("iso")  # NumPy would drop the zone.
     if isinstance(values, pl.Series) and values.dtype == pl.String:
         return values
     array = np.atleast_1d(np.asarray(values))
@@ -206,9 +296,3 @@ def _as_column(values: Any) -> Column:
     missing = ("None", "nan", "<NA>", "NaT")
     text = [None if not isinstance(c, str) and str(c) in missing else str(c) for c in cells]
     return pl.Series(text, dtype=pl.String)
-
-
-def _is_missing(column: Column) -> np.ndarray:
-    if isinstance(column, pl.Series):
-        return column.is_null().to_numpy()
-    return column != column if column.ndim == 1 else np.zeros(len(column), bool)

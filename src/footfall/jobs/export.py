@@ -10,12 +10,15 @@ from footfall.analysis.trajectories import Trajectories
 from footfall.convert import evenly_spaced, project_tracks, to_polars
 from footfall.core.tracks import Tracks
 from footfall.errors import FileError, FootfallError
+from footfall.io.classes import Classes
 from footfall.io.files import atomic_write, check_output, file_name
 from footfall.io.pedpy import write_pedpy
-from footfall.io.tracks import write_boxes
+from footfall.io.recording import write_recording
+from footfall.io.table_file import FORMATS, PLAIN, check_format
+from footfall.io.tracks import write_boxes, write_tracks
 from footfall.scene import load_scene
 
-Format = Literal["parquet", "mot", "pedpy"]
+Format = Literal["parquet", "mot", "pedpy", "table"]
 
 
 def export(
@@ -27,27 +30,33 @@ def export(
     fps: float | None = None,
     rate: float | None = None,
     sources: Mapping[str, Path | str] | None = None,
+    classes: Classes = (),
 ) -> list[Path]:
     """Write tracks in another tool's format, and return the files.
 
     For "mot", `output` is a folder, and gets a file for each camera of the `scene`.
     For "pedpy", `rate` is the positions a second. `fps` serves tracks with no times.
+    Both hold only people, or the `classes` given. A "table" has the format of its name.
     """
     output = Path(output)
-    to = to or ("parquet" if output.suffix.lower() == ".parquet" else None)
-    if to not in ("parquet", "mot", "pedpy"):
-        raise FootfallError("choose a format: --to parquet, --to mot or --to pedpy")
+    suffix = output.suffix.lower()
+    if to is None and suffix in FORMATS and suffix not in PLAIN:
+        to = "parquet" if suffix == ".parquet" else "table"
+    if to not in ("parquet", "mot", "pedpy", "table"):
+        raise FootfallError("choose a format: --to parquet, --to mot, --to pedpy or --to table")
     if rate is not None and to != "pedpy":
         raise FootfallError("--rate is for --to pedpy; the other formats keep every frame")
     inputs = [tracks_file(tracks), *(scene_inputs(scene) if scene else [])]
     if to == "mot":
+        if suffix and suffix in FORMATS:
+            raise FileError(output, "--to mot writes a folder, with a file for each camera")
         if scene is None:
             raise FootfallError("boxes for each camera need the --scene")
         loaded = load_scene(scene, sources=sources)
         paths = _camera_files(output, [source.name for source in loaded.sources])
         for path in paths:
             check_output(path, inputs)
-        found = find_results(tracks, loaded, fps).tracks
+        found = find_results(tracks, loaded, fps, classes)
         check_fit(found, loaded)
         trajectories = Trajectories.of(found)
         with ExitStack() as stack:
@@ -57,13 +66,23 @@ def export(
         return paths
 
     check_output(output, inputs)
-    results = find_results(tracks, scene, fps)
+    check_format(output, {"pedpy": PLAIN, "parquet": ("", ".pq", ".parquet")}.get(to, FORMATS))
+    found = find_results(tracks, scene, fps, classes if classes or to == "pedpy" else None)
+    recording = found.recording
+    start = recording.start if recording else None
     with atomic_write(output) as scratch:
         if to == "pedpy":
-            write_pedpy(scratch, *evenly_spaced(results.tracks, rate))
-        else:
+            table, rate = evenly_spaced(found, rate)
+            write_pedpy(scratch, table, rate)
+            recording = recording and recording.at_rate(rate)
+        elif to == "parquet":
             with scratch.open("wb") as file:
-                to_polars(results.tracks, start=results.start).write_parquet(file)
+                to_polars(found, start=start).write_parquet(file)
+        elif found.box is None:
+            write_tracks(scratch, found, start)
+        else:
+            write_boxes(scratch, found)
+    write_recording(output, recording if len(found) == 0 or found.box is None else None)
     return [output]
 
 

@@ -5,23 +5,39 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from footfall.core.config import TrackerConfig
 from footfall.core.detections import Detections
-from footfall.core.timeline import Timeline
+from footfall.core.recording import Recording
+from footfall.core.timeline import Timeline, time_zone
 from footfall.core.tracks import Tracks
 from footfall.errors import FileError, FootfallError
+from footfall.io.boxes import in_fractions
 from footfall.io.camera import Calibration, calibration_files, camera_for
-from footfall.io.detections import detections_of, layered, read_detections
+from footfall.io.detections import (
+    DetectorOutput,
+    check_one_view,
+    detections_of,
+    layered,
+    read_detections,
+)
 from footfall.io.files import atomic_write, check_output
+from footfall.io.recording import write_recording
 from footfall.io.sequence import SequenceInfo, info_file, read_sequence_info
 from footfall.io.table import Table
+from footfall.io.table_file import check_format
 from footfall.io.tracks import write_boxes, write_tracks
 from footfall.linking import FlowLinker, Linker, Term, choose_linker, default_linker, make_tracks
 from footfall.linking.postprocess import in_order
-from footfall.linking.preprocessing import as_detections, steps_of, without_copies
+from footfall.linking.preprocessing import (
+    as_detections,
+    explain_no_tracks,
+    steps_of,
+    without_copies,
+)
 
 if TYPE_CHECKING:
     from footfall.scene import Scene
@@ -36,6 +52,7 @@ def link(
     fps: float | None = None,
     calibration: Calibration = None,
     units: str | None = None,
+    timezone: str | None = None,
     linker: str | Linker | None = None,
     bias: float = 0.0,
     fill: bool = True,
@@ -62,6 +79,7 @@ def link(
     tracked in a layer of its own. `overlap`, `cooccurrence` and `smoothness` are the weights of
     those pairwise terms, and `terms` are more of them. `tracks` fixes the number of tracks.
     A `bias` above 0 keeps more of the doubtful detections, and one below 0 fewer.
+    `timezone` is that of stamps that name none, such as "Europe/Paris".
 
     >>> rows = [[frame, 100 + 4 * frame, 50, 40, 100] for frame in range(1, 21) if frame != 9]
     >>> found = link(rows, fps=10)
@@ -82,13 +100,17 @@ def link(
             raise FootfallError(
                 "Detections have their times and places; fps, calibration and second are for tables"
             )
-        loaded, start, inputs = detections, 0.0, scene.files if scene else []
+        loaded, found, recording, inputs = detections, None, None, scene.files if scene else []
         timeline = scene.timeline if scene else Timeline(loaded.times, np.arange(len(loaded.times)))
     else:
-        loaded, timeline, start, inputs = _load(detections, second, fps, calibration, units)
+        zone = time_zone(timezone) if timezone else None
+        found, loaded, timeline, recording, inputs = _load(
+            detections, second, fps, calibration, units, zone
+        )
         loaded = loaded if overlap == 0 else without_copies(loaded, config.preprocess)
     for wanted in filter(None, outputs):
         check_output(wanted, inputs)
+        check_format(wanted)
 
     chosen = choose_linker(linker or default_linker(loaded, config))
     if second is not None and cooccurrence is None and isinstance(chosen, FlowLinker):
@@ -102,31 +124,44 @@ def link(
     linked = make_tracks(
         loaded, timeline, chosen, config=config, area=area, fill=fill, smooth=smooth
     )
-    results = [replace(linked, time=linked.time + start)]
+    if found is not None and not len(linked) and tracks != 0:
+        explain_no_tracks(found, timeline)
+    first = recording.time[0, 0] if recording else 0.0
+    results = [replace(linked, time=linked.time + first, recording=recording)]
     if second is not None:
         layer = linked.columns.pop("layer")
         results = [in_order(results[0][layer == number]) for number in (0, 1)]
+    written = {path: result for path, result in zip(outputs, results, strict=False) if path}
+    on_floor, timed = loaded.camera is not None, found is not None and found.times is not None
     with ExitStack() as stack:
-        for path, result in zip(outputs, results, strict=False):
-            if path is not None and result.box is not None:
-                write_boxes(
-                    stack.enter_context(atomic_write(path)),
-                    result,
-                    on_floor=loaded.camera is not None,
-                )
-            elif path is not None:
-                write_tracks(stack.enter_context(atomic_write(path)), result)
+        for path, result in written.items():
+            scratch = stack.enter_context(atomic_write(path))
+            if result.box is None:
+                write_tracks(scratch, result, recording.start if recording else None)
+            else:
+                write_boxes(scratch, result, on_floor=on_floor, timed=timed)
+    for path in written:
+        write_recording(path, recording)
     return results[0]
 
 
 def _load(
-    first: Any, second: Any, fps: float | None, calibration: Calibration, units: str | None
-) -> tuple[Detections, Timeline, float, list[Path]]:
-    """Return the detections, their steps, the seconds at the first step, and the files read."""
+    first: Any,
+    second: Any,
+    fps: float | None,
+    calibration: Calibration,
+    units: str | None,
+    zone: ZoneInfo | None,
+) -> tuple[DetectorOutput, Detections, Timeline, Recording | None, list[Path]]:
+    """Return the rows, their detections and steps, the time that they cover, and the files read."""
     layers = [
-        read_detections(one) if isinstance(one, Path | str) else detections_of(Table.in_memory(one))
+        read_detections(one, zone)
+        if isinstance(one, Path | str)
+        else detections_of(Table.in_memory(one), zone)
         for one in ([first] if second is None else [first, second])
     ]
+    for layer in layers:
+        check_one_view(layer)
     found, files = layers[0] if second is None else layered(*layers), calibration_files(calibration)
     named = isinstance(first, Path | str)
     info = read_sequence_info(found.source) if named and (fps is None or files) else SequenceInfo()
@@ -134,6 +169,8 @@ def _load(
         raise FileError(found.source, "holds points, and a calibration is for boxes")
     box = layers[0].box
     camera = camera_for(box, files, units, info) if files and box is not None else None
-    timeline, start = steps_of(found, fps, info.fps)
+    if camera is not None and in_fractions(found.box):
+        found = replace(found, places=found.places * np.tile(camera.size, 2))
+    timeline, recording = steps_of(found, fps, info.fps)
     files += [one.source for one in layers] + ([info_file(found.source)] if named else [])
-    return as_detections(found, timeline, camera), timeline, start, files
+    return found, as_detections(found, timeline, camera), timeline, recording, files

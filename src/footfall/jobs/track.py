@@ -1,14 +1,13 @@
 """footfall track, on recorded footage."""
 
-import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import TextIO
 
-import numpy as np
-
+from footfall.analysis.results import scene_recording
 from footfall.core.config import TrackerConfig
 from footfall.core.detections import Detections
 from footfall.core.progress import Progress, silent
@@ -18,6 +17,7 @@ from footfall.detectors import DEFAULT_DETECTOR
 from footfall.errors import FootfallError
 from footfall.io.files import atomic_write, check_output
 from footfall.io.memory_map import memory_mapped
+from footfall.io.recording import write_recording
 from footfall.io.scene_file import read_scene_file
 from footfall.io.tracks import tracks_csv
 from footfall.jobs import require_extra, require_vision
@@ -30,9 +30,7 @@ from footfall.runtime.journal import Journal, open_journal
 from footfall.scene import load_scene
 from footfall.viz.page import render_report
 
-logger = logging.getLogger(__name__)
 _MOST_WORKERS = 256
-_MOST_REPORT_ROWS = 2_000_000
 
 
 def track(
@@ -103,9 +101,9 @@ def track(
             pieces = link_in_windows(chunks, timeline, pipeline)
             tracks = memory_mapped(_written(pieces, file, loaded.start), output)
             page.unlink(missing_ok=True)  # It is of the tracks that these replace.
-        text = render_report(
-            loaded, timeline, _for_the_page(tracks), footage=footage, progress=progress
-        )
+        tracks = replace(tracks, recording=scene_recording(loaded, timeline))
+        write_recording(table, tracks.recording)
+        text = render_report(loaded, timeline, tracks, footage=footage, progress=progress)
         with atomic_write(page, journal.folder / page.name) as scratch:
             scratch.write_text(text, encoding="utf-8")
     return tracks
@@ -140,12 +138,3 @@ def _written(pieces: Iterable[Tracks], file: TextIO, start: datetime | None) -> 
         file.write(tracks_csv(piece, start, header=number == 0))
         file.flush()
         yield piece
-
-
-def _for_the_page(tracks: Tracks) -> Tracks:
-    """Of a very long recording, take every n-th frame."""
-    every = len(tracks) // _MOST_REPORT_ROWS + 1
-    if every == 1:
-        return tracks
-    logger.info("The report draws and counts on 1 frame in %d; tracks.csv has all", every)
-    return tracks[np.cumsum(np.diff(tracks.frame, prepend=tracks.frame[0]) > 0) % every == 0]

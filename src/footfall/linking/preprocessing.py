@@ -8,49 +8,73 @@ import numpy as np
 
 from footfall.core.body import HEIGHT, WIDTH
 from footfall.core.boxes import feet
+from footfall.core.cadence import covered_rows, examined_frames
 from footfall.core.config.linking import PreprocessConfig
 from footfall.core.detections import Appearance, Detections
 from footfall.core.overlaps import suppressed
-from footfall.core.timeline import Timeline, every_step
+from footfall.core.recording import Recording
+from footfall.core.timeline import Timeline, wall_clock
 from footfall.errors import FileError
 from footfall.io.detections import DetectorOutput
+from footfall.io.frame_times import check_period
 
 if TYPE_CHECKING:
     from footfall.geometry.camera import Camera
 
 logger = logging.getLogger(__name__)
 _MOST_IN_A_FRAME = 5000
-_PERIODS = 1e-4, 10.0
-"""Seconds between steps. A time column beyond these is in other units."""
+_FEW_ROWS = 10
+_LONGEST_STEP = 2.0
+"""Seconds in which people move too far to be told apart by where they were."""
 _FARTHEST = 500.0
 """Metres from the camera beyond which feet are as good as on the horizon."""
 
 
 def steps_of(
     found: DetectorOutput, fps: float | None, stated: float | None
-) -> tuple[Timeline, float]:
-    """Time the frames by `fps`, else by the time column, else by the sequence's `stated` rate.
+) -> tuple[Timeline, Recording | None]:
+    """Time the examined frames by `fps`, else the time column, else the file's or `stated` rate.
 
-    Times count from the first step, so that a late start costs no precision. Its own follows.
+    The steps' times count from the first, so that a late start costs no precision. The
+    recording's are the table's own.
     """
-    if not len(found.frame):
-        return Timeline(np.empty(0), found.frame), 0.0
-    frames = every_step(found.source, found.frames)
-    if fps is None and found.times is not None:
-        times = np.interp(frames, found.frames, found.times - found.times[0])
-        period = np.median(np.diff(times)) if len(times) > 1 else 1
-        if not _PERIODS[0] <= period <= _PERIODS[1]:
-            raise FileError(
-                found.source,
-                f"its time column steps by {period:.3g}; give it in seconds, or give --fps",
-            )
-        return Timeline(times, frames), found.times[0]
-    if not (fps := fps or stated):
-        raise FileError(
-            found.source,
-            "has no frame rate; give --fps, a time column or the sequence's seqinfo.ini",
-        )
-    return Timeline((frames - frames[0]) / fps, frames), frames[0] / fps
+    rate = fps or (None if found.times is not None else found.fps or stated)
+    if not len(found.frames) or (found.times is None and not rate):
+        if not len(found.frame):
+            return Timeline(np.empty(0), found.frame), None
+        advice = "give --fps, a time column or the sequence's seqinfo.ini"
+        raise FileError(found.source, f"has no frame rate; {advice}")
+    frames, start = examined_frames(found.source, found.frames, found.frame), found.start
+    if rate:
+        listed, times = found.frames / rate, (frames - frames[0]) / rate
+        if start and found.times is not None:
+            start = wall_clock(start, found.times[0] - listed[0])
+    else:
+        assert found.times is not None
+        listed, times = found.times, np.interp(frames, found.frames, found.times - found.times[0])
+        check_period(found.source, times)
+    ends = covered_rows(found.frames, listed, found.frame, found.numbered)
+    return Timeline(times, frames), Recording(found.frames[ends], listed[ends], start)
+
+
+def explain_no_tracks(found: DetectorOutput, steps: Timeline) -> None:
+    """Say why detections gave no track, and refuse them if the fault is in their times."""
+    count, listed = len(found.frame), np.unique(found.frame)
+    if not count:
+        return
+    gave = f"its {count:,} detections gave no track"
+    seconds = np.diff(np.interp(listed, steps.frame, steps.time))
+    if len(listed) >= _FEW_ROWS and (gap := np.median(seconds)) > _LONGEST_STEP:
+        cause = f"their frames are {gap:.3g} s apart, which is too long to follow anyone"
+        raise FileError(found.source, f"{gave}: {cause}; is the frame rate right?")
+    if count >= _FEW_ROWS and not found.numbered and len(listed) > 0.9 * count:
+        cause = "each has a time of its own, so it is not known which were seen together"
+        raise FileError(found.source, f"{gave}: {cause}; add a column frame")
+    if len(listed) < _FEW_ROWS:
+        cause = f"they are in only {len(listed)} frames"
+    else:
+        cause = "none goes on from frame to frame as a person would; check the units and --fps"
+    logger.warning("%s: %s: %s. A --bias above 0 keeps more", found.source, gave, cause)
 
 
 def as_detections(found: DetectorOutput, steps: Timeline, camera: Camera | None) -> Detections:

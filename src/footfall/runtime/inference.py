@@ -1,6 +1,7 @@
 """A run of the network over a scene's footage, described so that any process can do a part."""
 
 import hashlib
+import logging
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from footfall.flownet.inference.detector import FlowDetector
     from footfall.flownet.model.file import Model
 
+logger = logging.getLogger(__name__)
 CHUNK_STEPS = 128
 
 
@@ -77,7 +79,15 @@ class InferenceRun:
         if seconds := self.spec.map_seconds:
             ends = np.searchsorted(self.times, self.times + seconds)
             check_maps(self.scene, model, int((ends - np.arange(len(ends))).max()))
-        return FlowDetector(self.scene, model, choose_device(self.spec.device), seconds > 0)
+        found = FlowDetector(self.scene, model, choose_device(self.spec.device), seconds > 0)
+        step = np.median(np.diff(self.times)) if len(self.times) > 1 else 0
+        if 0 < found.longest_step < step:
+            logger.warning(
+                "Steps of %.2g s are too long for the flow of a model that learnt at %.2g s, so "
+                "people are linked by position alone; raise --rate, or train at this one",
+                *(step, model.header.step_seconds),
+            )
+        return found
 
     def chunks(self, first: int, stop: int | None = None) -> Iterator[Detections]:
         """Yield the chunks with these numbers; with no `stop`, up to the last."""

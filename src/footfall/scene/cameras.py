@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from footfall.core.cadence import CROWD
 from footfall.core.timeline import leaps, pictures_at, usual_period
 from footfall.core.view_boxes import ViewBoxes
 from footfall.errors import FileError, is_address
@@ -40,6 +41,18 @@ class TimedCamera:
     start: datetime | None
     """The wall-clock time at the scene's time 0."""
     files: list[Path]
+
+    @property
+    def examined(self) -> list[np.ndarray]:
+        """The times of the pictures in which people were looked for, in runs of one rate each.
+
+        Footage beyond the ends of the boxes was empty, unless they end on a crowd.
+        """
+        if self.boxes is None or not len(times := self.boxes.times):
+            return [self.times]
+        people = np.bincount(self.boxes.step, minlength=len(times))[[0, -1]]
+        beyond = self.times[self.times <= times[0]], self.times[self.times >= times[-1]]
+        return [times, *(part for part, n in zip(beyond, people, strict=True) if n < CROWD)]
 
     def read(self, times: np.ndarray, size: Size) -> Iterator[np.ndarray | None]:
         """Yield the RGB picture at each of the increasing times; None where the camera has none."""
@@ -90,7 +103,9 @@ def open_cameras(
     rates = set_rates(file, path, footages)
     start, delays = place_cameras(file, path, footages, replaced)
     found = [
-        read_view_boxes(path.parent / t.boxes) if t.boxes and (with_boxes or not t.source) else None
+        read_view_boxes(path.parent / t.boxes, t.name)
+        if t.boxes and (with_boxes or not t.source)
+        else None
         for t in file.camera
     ]
     cameras = []
@@ -110,7 +125,8 @@ def open_cameras(
             numbers, times = footage.numbers, footage.timestamps + delays[n]
             if footage.rate or footage.starts:
                 _warn_of_gaps(table.name, times, numbers)
-        timed = boxes and on_the_clock(files[0], boxes, numbers, times, footage, table.boxes_size)
+        size = table.boxes_size or (None if footage else table.size)
+        timed = on_the_clock(files[0], boxes, numbers, times, footage, size) if boxes else None
         offset = table.offset if table.start else delays[n]
         files += footage.files if footage else []
         cameras.append(

@@ -111,8 +111,7 @@ class Scene:
         """
         times, watched = timeline.time, np.zeros(len(timeline), bool)
         unbroken = np.zeros(len(timeline) + 1, bool)  # From the frame before to this one.
-        for source in self.sources:
-            own = source.times if source.boxes is None else source.boxes.times
+        for own in (part for source in self.sources for part in source.examined):
             spans = stretches(own)
             spans += np.array([-0.5, 0.5]) * usual_period(own)
             watched |= within_stretches(times, spans)

@@ -1,6 +1,6 @@
 """One camera of a scene with its calibration."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ import shapely
 from footfall.errors import FileError, FootfallError
 from footfall.geometry.camera import Camera, Size
 from footfall.geometry.parameters import Calibration, implied_size, stated_size
+from footfall.io.boxes import in_fractions
 from footfall.io.calibration import read_calibration, standard_name
 from footfall.io.scene_file import CameraTable
 from footfall.scene.cameras import TimedCamera
@@ -60,6 +61,9 @@ def calibrated(
     except FootfallError as error:
         culprit = files[0] if len(table.calibration) == len(files) == 1 else scene
         raise FileError(culprit, f"calibration of camera {table.name!r}: {error}") from None
+    if timed.boxes is not None and in_fractions(timed.boxes.box):
+        edges = timed.boxes.edges * np.tile(camera.size, 2)
+        timed = replace(timed, boxes=replace(timed.boxes, edges=edges))
     ignore = shapely.union_all([shapely.Polygon(corners) for corners in table.ignore])
     fields: dict[str, Any] = vars(timed) | {"files": files + timed.files}
     return CameraSource(**fields, camera=camera, calibration=calibration, ignore=ignore)

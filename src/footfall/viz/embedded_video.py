@@ -17,6 +17,8 @@ from footfall.viz.site import SiteView
 _ROOM = (1440, 1080)
 _MOST_RATE, _MOST_PICTURES = 15, 9000
 _MOST_BYTES = 60e6
+_LONGEST_STEP = 10
+"""Seconds. A longer one is a gap in the footage, which takes no room."""
 _KEYFRAME_EVERY = 16
 """A jump decodes up to this many pictures."""
 
@@ -26,7 +28,7 @@ def embed_video(views: list[SiteView], timeline: Timeline, progress: Progress) -
 
     Long footage gets fewer pictures a second, so that the page stays small enough to open.
     """
-    seconds = max(np.ptp(timeline.time), 1)
+    seconds = max(np.diff(timeline.time).clip(max=_LONGEST_STEP).sum(), 1)
     times = timeline.thinned(min(_MOST_RATE, _MOST_PICTURES / seconds)).time
     mosaic = Mosaic(views, _ROOM, most_zoom=1)
     rate = int(min(8 * _MOST_BYTES / seconds, 20e6))

@@ -1,7 +1,6 @@
 """The video of `footfall render`: the cameras' views beside the floor."""
 
 from collections.abc import Iterator
-from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,9 +8,10 @@ import cv2
 import numpy as np
 
 from footfall.analysis.counts import Counts
-from footfall.analysis.trajectories import ROUNDING, Trajectories
+from footfall.analysis.trajectories import Trajectories
 from footfall.core.progress import Progress
-from footfall.core.timeline import Timeline
+from footfall.core.recording import ROUNDING, UNDATED
+from footfall.core.timeline import Timeline, wall_clock
 from footfall.core.tracks import Tracks
 from footfall.geometry.camera import resizing
 from footfall.geometry.floor_lines import outlines
@@ -24,6 +24,8 @@ from footfall.viz.site import Site, SiteView, anchor, inward
 
 _ROOM, _LONE_ROOM, _LEAST_HEIGHT = (1920, 864), (1920, 1080), 720
 _TRAIL_SECONDS, _TRAIL_POINTS = 5, 24
+_PAUSE = 1.0
+"""Seconds to which time with no data is cut."""
 
 
 class _Crowd(NamedTuple):
@@ -68,7 +70,10 @@ def write_overlay(
             drawing.label(whole, caption, (width, height), INK, BACK)
             yield whole
 
-    write_video(path, pictures(), (width, height), timeline.time, threads=2)
+    gaps = np.diff(timeline.time, prepend=timeline.time[0])
+    unwatched = tracks.recording is not None and ~tracks.recording.holds(timeline.time - gaps / 2)
+    times = timeline.time - np.cumsum(np.maximum(gaps - _PAUSE, 0) * unwatched)
+    write_video(path, pictures(), (width, height), times, threads=2)
 
 
 def _crowds(trajectories: Trajectories, times: np.ndarray) -> Iterator[_Crowd]:
@@ -95,7 +100,8 @@ def _draw_trail(picture: np.ndarray, trail: np.ndarray, colour: Colour) -> None:
 def _clock(site: Site, time: float) -> str:
     if site.start is None:
         return f"{time:.1f} s"
-    return f"{site.start + timedelta(seconds=time + ROUNDING):%Y-%m-%d %H:%M:%S}"
+    now = wall_clock(site.start, time + ROUNDING)
+    return f"{now:%Y-%m-%d %H:%M:%S}" if now.year > UNDATED.year else f"{now:%H:%M:%S}"
 
 
 class _Camera:

@@ -3,10 +3,10 @@
 import math
 from typing import TYPE_CHECKING
 
-from footfall.analysis.counts import since_midnight
 from footfall.analysis.heat import RAMP, heat_map
 from footfall.analysis.results import numbered
 from footfall.analysis.trajectories import Trajectories
+from footfall.analysis.wall_clock import local_shifts
 from footfall.core.progress import Progress, silent
 from footfall.core.timeline import Timeline
 from footfall.core.tracks import Tracks
@@ -64,7 +64,9 @@ def render_page(
     drawn = data.crowd_data(trajectories, site) | {
         "times": pack(times, 0.001),
         "frames": pack(timeline.frame),
-        "clock": since_midnight(site.start),
+        "clock": site.start
+        and [part.tolist() for part in local_shifts(site.start, *times[[0, -1]])],
+        "covered": counts.covered.ravel().tolist(),
         "people": people,
         "headcount": pack(headcount),
         "floor": data.floor_data(site, trajectories, heat),
@@ -81,7 +83,7 @@ def render_page(
         site=site,
         data=drawn,
         anyone=len(tracks) > 0,
-        subtitle=summary.subtitle(site, times, timeline.frame, trajectories.step),
+        subtitle=summary.subtitle(site, times, timeline.frame, counts),
         headline=summary.headline(people, headcount.max(), site),
         cards=summary.count_cards(counts),
         scores=scores,

@@ -1,5 +1,6 @@
 """What `report` and `render` share: the place and the time that a tracks file is shown in."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -11,8 +12,10 @@ from footfall.analysis import results
 from footfall.analysis.results import Location
 from footfall.core.timeline import Timeline
 from footfall.core.tracks import Tracks
-from footfall.errors import FileError, FootfallError
+from footfall.errors import FileError, FootfallError, file_errors
 from footfall.geometry.camera import Size
+from footfall.io.boxes import in_fractions, scaled
+from footfall.io.classes import Classes
 from footfall.io.sequence import SequenceInfo, info_file, read_sequence_info
 from footfall.io.table_file import read_table
 from footfall.io.tracks import listed_frames
@@ -20,6 +23,7 @@ from footfall.scene import load_scene
 from footfall.video.footage import open_footage
 from footfall.viz.site import Site
 
+logger = logging.getLogger(__name__)
 _SIZELESS = (1280, 720)
 """The picture for boxes that are given as fractions of one, until footage says better."""
 
@@ -38,11 +42,13 @@ def load_playback(
     video: Location | None,
     fps: float | None,
     frames: slice | None,
+    classes: Classes,
+    boxes_size: Size | None,
     *,
     filmed: bool,
     truth: Path | None = None,
 ) -> Playback:
-    """Load tracks with their site and timeline, cut to `frames`.
+    """Load tracks with their site, and the moments that they or any truth cover within `frames`.
 
     `filmed` says that footage will be shown, which must then be that of the tracks.
     """
@@ -53,46 +59,70 @@ def load_playback(
     path = results.tracks_file(tracks)
     inputs = [path, *map(Path, filter(None, (truth, video)))]
     labelled = listed_frames(read_table(truth)) if truth else np.empty(0, np.int64)
-    if scene is not None:
-        loaded = load_scene(scene, sources=sources)
-        found = results.find_results(path, loaded, fps)
-        if filmed:
-            results.check_fit(found.tracks, loaded)
-        site = replace(Site.of(loaded), start=found.start or loaded.start)
-        listed, timeline = np.union1d(found.frames, labelled), results.numbered(loaded.timeline)
-        if not results.fits(found.tracks, loaded):
-            timeline = results.own_timeline(path, found.tracks, listed, loaded.file.fps)
-        elif len(found.tracks) and frames in (None, slice(None)):
-            timeline = timeline.between(slice(listed[0], listed[-1] + 1))
-        inputs += loaded.files + results.scene_inputs(scene)
-        return Playback(site, *results.during(path, timeline, found.tracks, frames), inputs)
-
     info = next(filter(any, map(read_sequence_info, inputs)), SequenceInfo())
-    fps = info.fps if fps is None else fps
-    found = results.find_results(path, None, fps)
-    timeline = results.own_timeline(path, found.tracks, np.union1d(found.frames, labelled), fps)
-    timeline, rows = results.during(path, timeline, found.tracks, frames)
+    loaded = None if scene is None else load_scene(scene, sources=sources)
+    fps = info.fps if fps is None and loaded is None else fps
+    # Boxes that are only played back may be of anything.
+    found = results.find_results(path, loaded, fps, classes if classes or scene or truth else None)
+    timeline = results.own_timeline(path, found, labelled, fps)
+    first_picture = int(timeline.frame[0] > 0)
+    if loaded is not None:
+        results.check_site(path, found, loaded.area)
+        if filmed:
+            results.check_fit(found, loaded)
+        whole = results.numbered(loaded.timeline)
+        if found.recording is None:
+            timeline, found = (
+                whole,
+                replace(found, recording=results.scene_recording(loaded, whole)),
+            )
+        elif results.fits(found, loaded):
+            shown = found.recording.holds(whole.time) | np.isin(whole.frame, labelled)
+            timeline = whole[shown] if shown.any() else timeline
+    with file_errors(path, FootfallError):
+        timeline = timeline.between(frames or slice(None))
+    found = results.during(path, found, frames)
+    start = found.recording.start if found.recording else None
+    if loaded is not None:
+        inputs += loaded.files + results.scene_inputs(loaded)
+        return Playback(replace(Site.of(loaded), start=start), timeline, found, inputs)
     inputs += list(map(info_file, inputs))
-    if rows.box is None:
+    if found.box is None:
         if video is not None:
             raise FileError(path, "holds positions on the floor; for footage, give their --scene")
-        site = replace(Site.around(path.name, rows.xy), start=found.start)
-        return Playback(site, timeline, rows, inputs)
+        site = replace(Site.around(path.name, found.xy), start=start)
+        return Playback(site, timeline, found, inputs)
     footage = None if video is None else open_footage([str(video)], Path())
-    if footage and not 1 <= timeline.frame[0] <= timeline.frame[-1] <= len(footage.numbers):
+    last_picture = len(footage.numbers) - 1 + first_picture if footage else np.inf
+    if footage and not first_picture <= timeline.frame[0] <= timeline.frame[-1] <= last_picture:
         span = f"{timeline.frame[0]:.0f} to {timeline.frame[-1]:.0f}"
-        raise FileError(path, f"has frames {span}, and the video has 1 to {len(footage.numbers)}")
+        has = f"{first_picture} to {last_picture}"
+        raise FileError(path, f"has frames {span}, and the video has {has}")
     stated = (int(info.width), int(info.height)) if info.width and info.height else None
-    size, rows = _in_pixels(rows, rows.box, footage.size if footage else stated)
-    site = Site.of_boxes(path.name, size, timeline, footage)
-    return Playback(site, timeline, rows, inputs + (footage.files if footage else []))
+    size, found = _in_pixels(path, found, boxes_size or stated, footage.size if footage else None)
+    site = replace(Site.of_boxes(path.name, size, timeline, footage, first_picture), start=start)
+    return Playback(site, timeline, found, inputs + (footage.files if footage else []))
 
 
-def _in_pixels(rows: Tracks, box: np.ndarray, size: Size | None) -> tuple[Size, Tracks]:
-    """Return the picture's size, from the boxes if it is not known, and the tracks in pixels."""
-    right, bottom = (box[:, :2] + box[:, 2:]).max(0, initial=0)
-    if max(right, bottom) > 2:
-        return size or (int(max(right, bottom / 2)) + 1, int(max(bottom, right / 3)) + 1), rows
-    size = size or _SIZELESS
-    xy, velocity = rows.xy * size, rows.velocity * size
-    return size, replace(rows, xy=xy, velocity=velocity, box=box * np.tile(size, 2))
+def _in_pixels(
+    path: Path, rows: Tracks, stated: Size | None, video: Size | None
+) -> tuple[Size, Tracks]:
+    """Return the size of the picture that is shown, and the boxes in its pixels."""
+    assert rows.box is not None
+    if stated and min(stated) < 1:
+        raise FootfallError(f"the size of the boxes' picture must be above 0, not {stated}")
+    if in_fractions(rows.box) or not len(rows):
+        size = video or stated or _SIZELESS
+        return size, scaled(rows, size)
+    if stated:
+        return video or stated, scaled(rows, np.divide(video or stated, stated))
+    right, bottom = (rows.box[:, :2] + rows.box[:, 2:]).max(0)
+    if video is None:
+        return (int(max(right, bottom / 2)) + 1, int(max(bottom, right / 3)) + 1), rows
+    reach = f"its boxes reach {right:.0f}x{bottom:.0f}, and the video is {video[0]}x{video[1]}"
+    advice = "if they were found in pictures of another size, give that as --boxes-size"
+    if (rows.box[:, :2] + rows.box[:, 2:] / 2 > video).any(1).mean() > 0.05:
+        raise FileError(path, f"{reach}; {advice}")
+    if (np.divide((right, bottom), video) < 0.7).all():
+        logger.warning("%s: %s; %s", path, reach, advice)
+    return video, rows

@@ -73,21 +73,25 @@ class Site:
         return cls(title, shapely.box(*np.floor(low) - 1, *np.ceil(high) + 1))
 
     @classmethod
-    def of_boxes(cls, title: str, size: Size, timeline: Timeline, footage: Footage | None) -> Site:
-        """The picture that boxes are in. Their frame k is the footage's k-th picture."""
+    def of_boxes(
+        cls, title: str, size: Size, timeline: Timeline, footage: Footage | None, first: int = 1
+    ) -> Site:
+        """The picture that boxes are in. Their frame `first` is the footage's first picture."""
 
         def read(times: np.ndarray, shown: Size) -> Iterator[np.ndarray | None]:
             assert footage is not None
             frames = timeline.frame[nearest(timeline.time, times)]
-            return footage.read(frames.astype(int) - 1, shown)
+            return footage.read(frames.astype(int) - first, shown)
 
         view = SiteView(title, size, None, read if footage else None)
         return cls(title, shapely.box(0, 0, *size), [view])
 
     def count(self, trajectories: Trajectories, timeline: Timeline) -> Counts:
-        """Count over the site's lines and in its zones, for the whole of `timeline`."""
-        period, start = (timeline.time[0], timeline.time[-1]), self.start
-        return count_people(trajectories, self.lines, self.zones, self.area, period, start=start)
+        """Count at the lines and zones, over the tracks' recording or else `timeline`."""
+        recording = trajectories.rows.recording
+        watched = timeline.time[[0, -1]] if recording is None else recording.time
+        marks = self.lines, self.zones
+        return count_people(trajectories, *marks, self.area, watched, start=self.start)
 
     @property
     def in_pixels(self) -> bool:

@@ -1,12 +1,13 @@
 """The page's figures, as text."""
 
-from datetime import timedelta
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from footfall.analysis.counts import Counts
+from footfall.core.recording import UNDATED
+from footfall.core.timeline import wall_clock
 from footfall.viz.site import Site
 
 Figures = list[tuple[str, str]]
@@ -34,12 +35,16 @@ def duration(seconds: float) -> str:
     return f"{whole} {units[0]}" + (f" {part} {units[1]}" if part else "")
 
 
-def subtitle(site: Site, times: np.ndarray, frames: np.ndarray, step: float) -> str:
+def subtitle(site: Site, times: np.ndarray, frames: np.ndarray, counts: Counts) -> str:
     """Return the date, the length, the frames and the number of cameras, as one line."""
-    parts = [duration(np.ptp(times) + step), f"frames {frames[0]:.0f} to {frames[-1]:.0f}"]
+    length = duration(np.ptp(times) + counts.step)
+    if len(counts.covered) > 1:
+        length = f"{duration(np.diff(counts.covered).sum())} watched, of {length}"
+    parts = [length, f"frames {frames[0]:.0f} to {frames[-1]:.0f}"]
     if site.start:
-        began = site.start + timedelta(seconds=times[0])
-        parts.insert(0, f"{began:%a} {began.day} {began:%b %Y, %H:%M}")
+        began = wall_clock(site.start, times[0])
+        day = f"{began:%a} {began.day} {began:%b %Y}, " * (began.year > UNDATED.year)
+        parts.insert(0, f"{day}{began:%H:%M}")
     if site.views:
         parts.append(f"{len(site.views)} camera{'s' * (len(site.views) > 1)}")
     return " · ".join(parts)
@@ -58,17 +63,20 @@ def headline(people: dict[str, list], peak: int, site: Site) -> Figures:
 def count_cards(counts: Counts) -> list[dict[str, Any]]:
     """Return each line's and zone's totals, bars and rows by interval."""
     intervals = counts.intervals.iter_slices(len(counts.edges) - 1)
-    return list(map(_card, counts.totals.iter_rows(named=True), intervals, strict=True))
+    totals = counts.totals.iter_rows(named=True)
+    cards = map(_card, totals, intervals, strict=True)
+    return [card | {"blind": counts.blind.get((card["kind"], card["name"]))} for card in cards]
 
 
 def _card(total: dict[str, Any], intervals: pl.DataFrame) -> dict[str, Any]:
     labels, charted = _LABELS[total["kind"]], _CHARTED[total["kind"]]
-    heights = intervals.select(charted).to_numpy()
+    heights = intervals.select(charted).fill_null(0).to_numpy()
     return total | {
         "totals": [(label, _cell(total, column)) for column, label in labels.items()],
         "series": [labels[column] for column in charted],
         "highest": f"{round(heights.max(), 2):g}",
         "bars": (100 * heights / (heights.max() or 1)).round(1).tolist(),
+        "watched": (intervals["covered"] > 0).to_list(),
         "rows": [
             (row["start"], [_cell(row, column) for column in labels])
             for row in intervals.iter_rows(named=True)
@@ -78,7 +86,7 @@ def _card(total: dict[str, Any], intervals: pl.DataFrame) -> dict[str, Any]:
 
 def _cell(row: dict[str, Any], column: str) -> str:
     if (value := row[column]) is None:
-        return _NONE
+        return _NONE if row["covered"] else "no data"
     if column == "mean_dwell":
         return duration(value)
     return f"{value:.2f}" if isinstance(value, float) else f"{value:,}"

@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 import footfall
 from footfall.cli.app import Frames, app, frame_span
-from footfall.cli.results import TracksFile
+from footfall.cli.results import Classes, Fps, TracksFile
 from footfall.errors import FootfallError
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
@@ -24,6 +24,8 @@ def count(
     interval: str | None = None,
     events: Path | None = None,
     frames: Frames = ":",
+    classes: Classes = (),
+    fps: Fps = None,
 ) -> None:
     """Count crossings of the scene's lines, and visits to its zones.
 
@@ -32,22 +34,26 @@ def count(
     scene
         The scene's TOML file, with its lines and zones.
     output
-        A CSV file for the counts of each interval. The totals are printed.
+        A .csv, .xlsx, .parquet or .json file for each interval's counts. The totals are printed.
     interval
         Such as 30s, 15min or 1h. The default is a round length that suits the tracks.
     events
-        A CSV file for every crossing and visit.
+        The same, for every crossing and visit.
     """
     seconds = None if interval is None else _seconds(interval)
-    counts = footfall.count(
-        tracks, output, scene=scene, interval=seconds, frames=frame_span(frames), events=events
-    )
+    options: dict = {"frames": frame_span(frames), "events": events, "classes": classes, "fps": fps}
+    counts = footfall.count(tracks, output, scene=scene, interval=seconds, **options)
     for row in counts.totals.iter_rows(named=True):
-        if row["kind"] == "line":
+        if not row["covered"]:
+            print(f"{row['name']}: no data")
+        elif row["kind"] == "line":
             print("{name}: {in} in, {out} out".format_map(row))
         else:
             stay = f", mean stay {row['mean_dwell']:.1f} s" if row["visits"] else ""
             print("{name}: visits {visits}, most at once {peak_occupancy}".format_map(row) + stay)
+    if len(counts.covered) > 1:
+        watched, whole = (counts.covered @ (-1, 1)).sum(), counts.edges[-1] - counts.edges[0]
+        print(f"Watched {watched:,.0f} s of {whole:,.0f} s; the rest has no data")
     if written := [str(path) for path in (output, events) if path]:
         print(f"Wrote {' and '.join(written)}")
 

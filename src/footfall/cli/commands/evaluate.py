@@ -11,6 +11,7 @@ from cyclopts import Parameter
 import footfall
 from footfall.cli.app import Frames, app, frame_span
 from footfall.cli.display import score_table
+from footfall.cli.results import Classes
 
 
 @app.command(name="eval")
@@ -24,6 +25,7 @@ def evaluate(
     frames: Frames = ":",
     calibration: tuple[Path, ...] = (),
     units: str | None = None,
+    classes: Classes = (),
     redetection: str | None = None,
     plot: Path | None = None,
     as_json: Annotated[bool, Parameter(name="--json", negative=())] = False,
@@ -55,6 +57,7 @@ def evaluate(
         raise footfall.FootfallError(f"--redetection {redetection!r} is not a list such as 0,10,50")
     deltas, span = map(int, re.findall(r"\d+", redetection or "")), frame_span(frames)
     options: dict = {"scene": scene, "radius": radius, "calibration": calibration, "units": units}
+    options |= {"classes": classes}
     scores = footfall.evaluate(tracks, truth, frames=span, redetection=deltas, plot=plot, **options)
     if as_json:
         print(json.dumps(dataclasses.asdict(scores, dict_factory=_for_json), default=list))

@@ -4,7 +4,7 @@ from typing import Literal
 
 import footfall
 from footfall.cli.app import Output, app, named_sources
-from footfall.cli.results import Fps, Scene, Sources, TracksFile
+from footfall.cli.results import Classes, Fps, Scene, Sources, TracksFile
 
 
 @app.command
@@ -13,24 +13,24 @@ def export(
     /,
     *,
     output: Output,
-    to: Literal["parquet", "mot", "pedpy"] | None = None,
+    to: Literal["parquet", "mot", "pedpy", "table"] | None = None,
     scene: Scene = None,
     rate: float | None = None,
     source: Sources = (),
     fps: Fps = None,
+    classes: Classes = (),
 ) -> None:
-    """Write tracks as Parquet, as MOTChallenge boxes for each camera, or for PedPy.
+    """Write tracks as a table, as MOTChallenge boxes for each camera, or for PedPy.
 
     Parameters
     ----------
     output
         The file to write; for mot, a folder.
     to
-        The format. An output that ends in .parquet needs none.
+        The format. An output that ends in .parquet, .csv, .xlsx or .json needs none.
     rate
         For pedpy: positions a second. The default is the tracks' own mean rate.
     """
-    paths = footfall.export(
-        tracks, output, to=to, scene=scene, rate=rate, sources=named_sources(source), fps=fps
-    )
+    options: dict = {"sources": named_sources(source), "fps": fps, "classes": classes}
+    paths = footfall.export(tracks, output, to=to, scene=scene, rate=rate, **options)
     print(f"Wrote {', '.join(map(str, paths))}")

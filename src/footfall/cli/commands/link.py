@@ -21,6 +21,7 @@ def link(
     fps: float | None = None,
     calibration: tuple[Path, ...] = (),
     units: str | None = None,
+    timezone: str | None = None,
     linker: str | None = None,
     bias: float = 0.0,
     fill: bool = True,
@@ -41,15 +42,18 @@ def link(
     Parameters
     ----------
     detections
-        A MOTChallenge file or sequence folder, CVML, or a CSV or Parquet table of boxes or points.
+        A MOTChallenge file or sequence folder, a table of boxes or points, CVML, COCO JSON, or
+        a folder of Ultralytics' labels.
     output
-        The file for the tracks: MOTChallenge rows for boxes, a table for points, or .parquet.
+        The file for the tracks, in the format of its name: .txt, .csv, .xlsx, .parquet or .json.
     fps
         Frames a second. Without it, the time column or the sequence's seqinfo.ini says.
     calibration
         Link boxes on the ground under this camera. Repeat it for several files.
     units
         Those of the calibration's world: m, cm, mm, ft or in.
+    timezone
+        That of a time column which names none, such as Europe/Paris.
     linker
         tracklets, pairwise, stitch, mussp or sort. By default, tracklets for boxes, and stitch
         for points at most 0.3 s apart.

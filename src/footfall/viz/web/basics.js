@@ -20,12 +20,17 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
-/** Returns a function from seconds to text: the time of day if `clock` gives that at time 0. */
+/** The seconds to add to `time` for the time of day. `clock` has each shift, and from when it holds. */
+export function shiftAt(clock, time) {
+  return clock ? clock[1][Math.max(lastUpTo(clock[0], time), 0)] : 0;
+}
+
+/** Returns a function from seconds to text: the time of day if there is a `clock`. */
 export function timeFormat(clock, end) {
   const two = (number) => String(Math.floor(number)).padStart(2, "0");
   return (time, tenths = false) => {
     const day = 86400;
-    const seconds = ROUNDING / 2 + (clock === null ? Math.abs(time) : (((time + clock) % day) + day) % day);
+    const seconds = ROUNDING / 2 + (clock === null ? Math.abs(time) : (((time + shiftAt(clock, time)) % day) + day) % day);
     const hours = clock !== null || Math.max(end, seconds) >= 3600 ? `${two(seconds / 3600)}:` : "";
     const sign = clock === null && time < 0 ? "−" : "";
     const fraction = tenths ? `.${Math.floor((seconds * 10) % 10)}` : "";

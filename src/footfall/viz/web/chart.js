@@ -1,4 +1,4 @@
-import { byId } from "footfall/basics.js";
+import { byId, shiftAt } from "footfall/basics.js";
 import { Pen } from "footfall/pen.js";
 
 const TICK_SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 86400];
@@ -23,12 +23,18 @@ export function connectChart({ data, player, clock }) {
     });
     pen.paths([[[0, base], ...outline, [pen.width, base]]], { fill: pen.theme.accent, alpha: 0.16 });
     pen.paths([outline], { stroke: pen.theme.accent, width: 1.25 });
+    for (let edge = 1; edge + 1 < data.covered.length; edge += 2) {
+      const [left, right] = [across(data.covered[edge]), across(data.covered[edge + 1])];
+      pen.context.clearRect(left, 0, right - left, base + 1);
+      pen.box(left, top, right - left, base - top, { fill: pen.theme.soft, alpha: 0.18 }, 0);
+      if (right - left > 48) pen.text("no data", [(left + right) / 2, (top + base) / 2], { colour: pen.theme.soft });
+    }
     pen.paths([[[0, top], [pen.width, top]]], { stroke: pen.theme.soft, alpha: 0.4, dash: [2, 4] });
     const small = { colour: pen.theme.soft, size: 10, weight: 400 };
     pen.text(`People over time, 0 to ${most}`, [pen.width, 6], { ...small, align: "right" });
 
     const tick = TICK_SECONDS.find((length) => (length / seconds) * pen.width > 72) ?? seconds;
-    const offset = data.clock ?? 0;
+    const offset = shiftAt(data.clock, player.start);
     for (let time = Math.ceil((player.start + offset) / tick) * tick - offset; time <= player.end; time += tick) {
       const x = across(time);
       pen.paths([[[x, base], [x, base + 4]]], { stroke: pen.theme.soft });

@@ -14,7 +14,7 @@ for (const picture of [data.floor.plan, data.floor.heat].filter(Boolean)) {
   picture.image = element("img", { src: picture.src });
   await picture.image.decode();
 }
-const player = new Player(data.times);
+const player = new Player(data.times, data.covered);
 const report = {
   data,
   player,

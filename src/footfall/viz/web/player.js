@@ -11,7 +11,9 @@ export class Player {
   #asked = false;
   #lastTick = null;
 
-  constructor(times) {
+  /** `covered` has the start and the end of each stretch that was watched. */
+  constructor(times, covered) {
+    this.covered = covered;
     this.times = times;
     this.start = this.time = times[0];
     this.end = times.at(-1);
@@ -52,7 +54,11 @@ export class Player {
     if (this.playing) {
       // A tab that was hidden carries on where it was.
       const elapsed = Math.min((now - (this.#lastTick ?? now)) / 1000, 0.5);
-      const time = Math.min(this.time + elapsed * this.speed, this.end);
+      let time = Math.min(this.time + elapsed * this.speed, this.end);
+      // Time with no data is skipped, so that nobody seems to stand through it.
+      const unwatched = lastUpTo(this.covered, time) % 2 === 1;
+      const next = this.times[lastUpTo(this.times, time) + 1];
+      if (unwatched && next > time + 1) time = next;
       this.set({ time, playing: time < this.end });
     }
     this.#lastTick = this.playing ? now : null;
