@@ -8,6 +8,7 @@ import numpy as np
 from scipy.signal import lfilter
 
 from footfall.core.boxes import feet
+from footfall.core.ranges import ragged_ranges
 from footfall.core.tracks import Positions
 from footfall.io.detections import read_detections
 from footfall.io.sequence import file_within, read_sequence_info
@@ -61,9 +62,9 @@ class Sequence:
         return box_frames(tracks, self.truth, np.arange(first, last + 1))
 
 
-def load(data, *, moved=False):
+def load(data, *, moved=False, sets=SETS):
     found = []
-    for folder in (path for name in SETS for path in sorted((data / "mot" / name).iterdir())):
+    for folder in (path for name in sets for path in sorted((data / "mot" / name).iterdir())):
         boxes, truth = read_detections(folder), truth_of(read_table(file_within(folder, "gt")))
         rows, info = (
             np.column_stack([boxes.frame, boxes.box, boxes.score]),
@@ -110,6 +111,25 @@ def retaken(sequence, rng):
     stretch = replace(sequence, rows=rows, truth=replace(truth, frame=renumbered(truth.frame)))
     still = sequence.video in MOVING or rng.random() < 0.5
     return _moved(stretch, stride, 0 if still else rng.uniform(0.3, 1), rng.integers(2**31))
+
+
+def with_faint_boxes(sequence, seed=0):
+    """Add half as many false boxes again, in steady spells of up to 3 s, scoring below the rest."""
+    rng, rows = np.random.default_rng(seed), sequence.rows
+    lengths = rng.integers(1, 3 * sequence.fps, round(len(rows) / (3 * sequence.fps)))
+    spells = rows[rng.integers(0, len(rows), len(lengths))]
+    spells[:, 1] = rng.uniform(0, sequence.size[0] - spells[:, 3])
+    lowest = rows[:, 5].min()
+    spells[:, 5] = rng.uniform(0.05, 0.35, len(spells)) + (lowest - 0.4 if lowest < 0 else 0)
+    spell, age = ragged_ranges(0 * lengths, lengths)
+    false = spells[spell] + rng.normal(0, 0.02, (len(spell), 6)) * (0, 0, 0, 0, 0, 1)
+    false[:, 0] += age
+    false[:, 1:5] += rng.normal(0, 0.03, (len(spell), 4)) * false[:, [3, 4, 3, 4]]
+    false[:, 5] = np.maximum(false[:, 5], 0.01 if lowest >= 0 else -np.inf)
+    false = false[(false[:, 0] <= rows[:, 0].max()) & (rng.random(len(spell)) > 0.1)]
+    rows = np.concatenate([rows, false])
+    rows = rows[np.argsort(rows[:, 0], kind="stable")]
+    return replace(sequence, group=f"{sequence.group}, with faint boxes", rows=rows)
 
 
 def _moved(sequence, stride, strength, seed):

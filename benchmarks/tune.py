@@ -13,7 +13,7 @@ from protocol import parser
 from footfall import TrackerConfig
 
 STAGES = {  # The cases, and the groups of settings.
-    "boxes": (box_cases, ("boxes.", "camera_motion.", "tracklets.", "postprocess.box")),
+    "boxes": (box_cases, ("boxes.", "faint.", "camera_motion.", "tracklets.", "postprocess.box")),
     "ground": (ground_cases, ("motion.", "ground.", "postprocess.")),
     "fusion": (fused_cases, ("fusion.",)),
 }
@@ -30,6 +30,7 @@ OFF = {  # The changes that turn a mechanism off.
         "perspective": {"boxes.perspective": 0},
         "diffusion": {"boxes.diffusion": 0},
         "the vote on the camera's move": {"camera_motion.vote": 0},
+        "the rules for faint boxes": {"faint.share": 0, "faint.sure": 0},
         "registering again": {"camera_motion.still": 1e9},
     },
     "ground": {

@@ -76,8 +76,18 @@ def test_the_size_of_the_picture_changes_nothing():
     assert_same(replace(small, box=small.box * 1024), link(ROWS))
 
 
-def test_a_low_score_counts_against_a_box_only_if_such_boxes_flicker():
-    people = [walker(range(1, 40), 200 * n, 2, score) for n, score in enumerate((0.02, 0.5, 0.9))]
+def test_faint_boxes_continue_a_track_but_neither_start_nor_prolong_one():
+    people = [walker(range(1, 200), 200 * n, 2, score) for n, score in enumerate((0.2, 0.9, 0.9))]
+    people[1][30:60, 5] = people[2][100:, 5] = 0.2
+    tracks = link(rows := np.concatenate(people))
+    assert np.bincount(tracks.id)[1:].tolist() == [199, 100] and tracks.observed.all()
+    assert len(link(rows * (1, 1, 1, 1, 1, 100))) == 299
+    assert len(link(rows * (1, 1, 1, 1, 1, 0.3))) == 299
+    assert len(link(rows[:, :5])) == len(link(rows, bias=3)) == len(rows)
+
+
+def test_on_any_other_scale_a_low_score_counts_only_if_such_boxes_flicker():
+    people = [walker(range(1, 40), 200 * n, 2, score) for n, score in enumerate((-4, 0.5, 3))]
     assert len(link(np.concatenate(people))) == 3 * 39
     m = measured(ROWS)
     assert np.quantile(m.odds, 0.04) < 1 < 2 < np.quantile(m.odds, 0.2)

@@ -22,3 +22,15 @@ def ranks(score: np.ndarray) -> np.ndarray:
     """
     _, level, counts = np.unique(score, return_inverse=True, return_counts=True)
     return ((counts.cumsum() - counts / 2) / len(score))[level]
+
+
+def as_probability(score: np.ndarray) -> np.ndarray | None:
+    """Return probabilities and percentages as probabilities, and None for any other scale.
+
+    >>> as_probability(np.array([5.0, 80.0])).tolist(), as_probability(np.array([-1.0, 0.5]))
+    ([0.05, 0.8], None)
+    """
+    top = score.max(initial=0)
+    if score.min(initial=0) < 0 or 1 < top < 30 or top > 100:
+        return None
+    return score / 100 if top > 1 else score

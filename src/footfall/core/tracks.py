@@ -1,6 +1,6 @@
 """The result: each person's path across the floor."""
 
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -24,12 +24,18 @@ class Positions:
     def __len__(self) -> int:
         return len(self.frame)
 
-    def __getitem__(self, rows: np.ndarray) -> Self:
-        values = {column.name: getattr(self, column.name) for column in fields(self)}
+    def __getitem__(self, rows: np.ndarray | slice) -> Self:
+        if isinstance(rows, np.ndarray) and rows.dtype == bool and rows.shape == self.frame.shape:
+            rows = rows.nonzero()[0]
+
+        def chosen(column: np.ndarray) -> np.ndarray:
+            # Indexing is several times slower on two axes.
+            return column[rows] if isinstance(rows, slice) else column.take(rows, 0)
+
         return replace(
             self,
-            **{name: v[rows] for name, v in values.items() if isinstance(v, np.ndarray)},
-            columns={name: column[rows] for name, column in self.columns.items()},
+            **{name: chosen(v) for name, v in vars(self).items() if isinstance(v, np.ndarray)},
+            columns={name: chosen(column) for name, column in self.columns.items()},
         )
 
 

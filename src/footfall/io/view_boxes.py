@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from footfall.core.scores import ranks
+from footfall.core.scores import as_probability, ranks
 from footfall.errors import FileError
 from footfall.io.classes import class_labels, of_people
 from footfall.io.detections import DetectorOutput, camera_names, read_detections
@@ -39,6 +39,4 @@ def _as_probability(score: np.ndarray) -> np.ndarray:
     """Take probabilities and percentages as they are. Of any other scale, only the order counts."""
     if len(np.unique(score)) < 2:
         return np.full(len(score), _UNSCORED)
-    if score.min() >= 0 and not (1 < score.max() < 30 or score.max() > 100):
-        return score / (100 if score.max() > 1 else 1)
-    return ranks(score)
+    return ranks(score) if (known := as_probability(score)) is None else known

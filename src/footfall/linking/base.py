@@ -12,7 +12,7 @@ from footfall.core.detections import Detections
 from footfall.errors import FootfallError, SolverError
 from footfall.linking.chains import Paths
 from footfall.linking.costs.pairwise import Graph, Term
-from footfall.linking.costs.terms import Overlap
+from footfall.linking.costs.terms import Overlap, Smoothness
 from footfall.linking.estimation import measure
 from footfall.linking.measurements import Measurements
 from footfall.solver import Bounded, Search
@@ -25,6 +25,11 @@ NO_PAIRS = np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0)
 
 class BuiltInLinker(ABC):
     """A linker that works on `Measurements`, which postprocessing then shares."""
+
+    @property
+    def trims_faint_ends(self) -> bool:
+        """Whether scores alone may say, after linking, that some of a track is nobody."""
+        return True
 
     def __call__(self, detections: Detections, config: TrackerConfig = TrackerConfig()) -> Paths:
         return self.link(detections, measure(detections, config), config) if detections else []
@@ -42,6 +47,12 @@ class FlowLinker(BuiltInLinker):
     search: Search = Search(iterations=1, polish=0)
     tracks: int | None = None
     """Fixes the number of tracks."""
+
+    @property
+    def trims_faint_ends(self) -> bool:
+        """Not if the number of tracks is fixed, or a term may have spoken for faint detections."""
+        penalties = all(isinstance(term, Overlap | Smoothness) for term in self.terms)
+        return penalties and self.tracks is None
 
     def _pairwise(self, graph: Graph) -> Entries:
         """Add up the terms, on the graph's variables."""

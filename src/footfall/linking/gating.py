@@ -41,20 +41,20 @@ def apply_gate(gate: Gate, m: Measurements, row: int, start: int, stop: int, lim
     squared Mahalanobis distance `limit` of the prediction for it. Return how many there are.
     """
     x, variance, reach = gate.prediction[0, 0], gate.prediction[1, 0], limit * m.scale[row]
-    near, count = np.uint64(0), 0
+    near, count, scale, kind = np.uint64(0), np.uint64(0), m.scale[row], m.kind[row]
     for j in range(np.uint64(start), np.uint64(stop)):
         gate.passed[near] = j
         most = reach * (variance + gate.across[1, j]) * gate.across[2, j]
         near += np.uint64((gate.across[0, j] - x) ** 2 <= most)
     for place in range(near):
-        j, distance = gate.passed[place], 0.0
+        j, distance = np.uint64(gate.passed[place]), 0.0  # type: ignore[assignment]
         for c in range(gate.value.shape[1]):
-            area = m.scale[row] * gate.across[2, j] if c < 2 else 1.0
+            area = scale * gate.across[2, j] if c < 2 else 1.0
             total = (gate.prediction[1, c] + gate.variance[j, c]) * area
             distance += (gate.value[j, c] - gate.prediction[0, c]) ** 2 / total
         gate.passed[count], gate.distance[count] = j, distance
-        count += (distance <= limit) & (gate.kind[j] == m.kind[row])
-    return count
+        count += np.uint64((distance <= limit) & (gate.kind[j] == kind))
+    return np.int64(count)  # type: ignore[return-value]
 
 
 @fast_kernel

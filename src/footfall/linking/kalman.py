@@ -44,7 +44,7 @@ class Meeting(NamedTuple):
 @scalar_kernel
 def model_of(m: Measurements, row: int, channel: int) -> MotionModel:
     """Return the motion model of a detection's kind."""
-    at, k, c = m.motion, m.kind[row], channel
+    at, k, c = m.motion, np.uint64(m.kind[row]), np.uint64(channel)
     return MotionModel(
         at[k, c, SPEED], at[k, c, TIME_CONSTANT], at[k, c, NOISE], at[k, c, DIFFUSION]
     )
@@ -53,7 +53,7 @@ def model_of(m: Measurements, row: int, channel: int) -> MotionModel:
 @scalar_kernel
 def load(states: np.ndarray, slot: int, channel: int) -> State:
     """Read from an array of (slots, channels, STATE_SIZE)."""
-    at, s, c = states, slot, channel
+    at, s, c = states, np.uint64(slot), np.uint64(channel)
     return State(at[s, c, 0], at[s, c, 1], at[s, c, 2], at[s, c, 3], at[s, c, 4])
 
 
@@ -108,16 +108,26 @@ def meet(past: State, future: State, model: MotionModel) -> Meeting:
 
 
 @scalar_kernel
-def advance(m: Measurements, i: int, j: int, states: np.ndarray, source: int, slot: int) -> None:
-    """Filter from detection i, whose state is at `source`, to j. An i of -1 starts afresh."""
-    for c in range(states.shape[1]):
-        model = model_of(m, j, c)
-        state = State(m.value[j, c], 0.0, m.variance[j, c], 0.0, model.speed**2)
-        if i >= 0:
-            guess = predict(load(states, source, c), abs(m.time[j] - m.time[i]), model)
-            state = update(guess, m.value[j, c], m.variance[j, c])
-        for field, value in enumerate(state):
-            states[slot, c, field] = value
+def store(states: np.ndarray, slot: int, channel: int, state: State) -> None:
+    """Write what `load` reads."""
+    for field, value in enumerate(state):
+        states[np.uint64(slot), channel, field] = value
+
+
+@scalar_kernel
+def started(m: Measurements, row: int, channel: int, model: MotionModel) -> State:
+    """Return the state that one detection gives."""
+    return State(m.value[row, channel], 0.0, m.variance[row, channel], 0.0, model.speed**2)
+
+
+@scalar_kernel
+def advanced(
+    state: State, m: Measurements, i: int, j: int, channel: int, model: MotionModel
+) -> State:
+    """Filter from detection i, where the state is, to detection j."""
+    at, c = np.uint64(j), np.uint64(channel)  # Unsigned indices spare a test for negative ones.
+    guess = predict(state, abs(m.time[at] - m.time[np.uint64(i)]), model)
+    return update(guess, m.value[at, c], m.variance[at, c])
 
 
 @fast_kernel
@@ -127,22 +137,21 @@ def smooth(m: Measurements, chains: Chains, channels: int) -> tuple[np.ndarray, 
     """
     rows, bounds = chains.rows, chains.bounds
     position, rate = np.empty((len(rows), channels)), np.empty((len(rows), channels))
-    past = np.empty((len(m.times), channels, STATE_SIZE))
-    future = np.empty((1, channels, STATE_SIZE))
-    mismatch = np.zeros(len(rows))
-    for chain in range(len(bounds) - 1):
+    past, mismatch = np.empty((len(m.times), 1, STATE_SIZE)), np.zeros(len(rows))
+    for chain, c in np.ndindex(len(bounds) - 1, channels):
         start, last = bounds[chain], bounds[chain + 1] - 1
-        for k in range(start, last + 1):
-            advance(m, rows[k - 1] if k > start else -1, rows[k], past, k - start - 1, k - start)
-        for k in range(last, start - 1, -1):
-            i, j = rows[k], rows[k + 1] if k < last else -1
-            for c in range(channels):
-                state, model = load(past, k - start, c), model_of(m, i, c)
-                position[k, c], rate[k, c] = state.position, state.velocity
-                if j >= 0:
-                    later = predict(load(future, 0, c), m.time[j] - m.time[i], model)
-                    both = meet(state, later, model)
-                    position[k, c], rate[k, c] = both.position, both.velocity
-                    mismatch[k] += both.mismatch / (m.scale[i] ** 2 if c < 2 else 1)
-            advance(m, j, i, future, 0, 0)
+        model = model_of(m, rows[start], c)
+        state = started(m, rows[start], c, model)
+        for k in range(start, last):
+            store(past, k - start, 0, state)
+            state = advanced(state, m, rows[k], rows[k + 1], c, model)
+        position[last, c], rate[last, c] = state.position, state.velocity
+        state = started(m, rows[last], c, model)
+        for k in range(last - 1, start - 1, -1):
+            i, j = np.uint64(rows[k]), np.uint64(rows[k + 1])
+            later = predict(state, m.time[j] - m.time[i], model)
+            both = meet(load(past, k - start, 0), later, model)
+            position[k, c], rate[k, c] = both.position, both.velocity
+            mismatch[k] += both.mismatch / (m.scale[i] ** 2 if c < 2 else 1)
+            state = update(later, m.value[i, c], m.variance[i, c])
     return position, rate, mismatch

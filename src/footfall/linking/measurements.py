@@ -58,6 +58,11 @@ def packed(detections: Detections, model: MotionModel, bias: float = 0.0) -> Mea
     return m if detections.raw else with_model(m, detections, model)
 
 
+def rows_by_kind(m: Measurements) -> list[slice | np.ndarray]:
+    """Return an index of each kind's detections."""
+    return [slice(None)] if len(m.motion) == 1 else [m.kind == k for k in np.unique(m.kind)]
+
+
 def with_model(m: Measurements, detections: Detections, model: MotionModel) -> Measurements:
     """Give the two position channels one model, with noise that is larger for poor detections.
 

@@ -13,6 +13,7 @@ from footfall.errors import FootfallError
 from footfall.linking.base import BuiltInLinker, Linker
 from footfall.linking.chains import Chains
 from footfall.linking.estimation import measure
+from footfall.linking.faint import without_faint_ends
 from footfall.linking.postprocess import postprocess, within
 
 if TYPE_CHECKING:
@@ -38,6 +39,8 @@ class Pipeline:
         m = measure(detections, self.config)
         if isinstance(self.linker, BuiltInLinker):
             chains = Chains.of(paths := self.linker.link(detections, m, self.config))
+            if detections.raw and self.linker.trims_faint_ends:
+                chains = without_faint_ends(detections, m, chains, self.config)
         else:
             chains = _checked(paths := self.linker(detections), detections)
         rows = postprocess(

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from footfall.geometry.camera import Camera
 
 logger = logging.getLogger(__name__)
-_MOST_IN_A_FRAME = 5000
+_MOST_IN_A_FRAME, _SAMPLED_ROWS = 5000, 8000
 _FEW_ROWS = 10
 _LONGEST_STEP = 2.0
 """Seconds in which people move too far to be told apart by where they were."""
@@ -120,9 +120,13 @@ def without_copies(detections: Detections, config: PreprocessConfig) -> Detectio
     if box is None:
         box = np.column_stack([detections.xy, np.full((count, 2), WIDTH / 2)])
     kind = np.zeros(count, np.int64) if detections.kind is None else detections.kind
-    copy = suppressed(detections.step, box, detections.score, kind, config.nms_iou)
-    if np.count_nonzero(copy) <= config.nms_share * count:
+    columns = detections.step, box, detections.score, kind
+    # A sample of the steps is enough to tell.
+    sample = np.flatnonzero(detections.step % (2 * (count // _SAMPLED_ROWS) + 1) == 0)
+    step, some, score, own = (column.take(sample, 0) for column in columns)
+    if suppressed(step, some, score, own, config.nms_iou).sum() <= config.nms_share * len(step):
         return detections
+    copy = suppressed(*columns, config.nms_iou)
     logger.info("Left out %d of %d detections, which repeat better ones", copy.sum(), count)
     return detections[~copy]
 

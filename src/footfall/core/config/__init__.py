@@ -8,6 +8,7 @@ from footfall.core.config.fusion import FusionConfig
 from footfall.core.config.linking import (
     CameraMotionConfig,
     EstimationConfig,
+    FaintConfig,
     GapCost,
     GroundConfig,
     HierarchicalConfig,
@@ -39,6 +40,7 @@ class TrackerConfig(NamedTuple):
         noise=1.2, error_time=0.0, diffusion=0.2, least_diffusion=0.03, speed=1.2, time_constant=5.0
     )
     """A point is not dragged about by occlusion, as a box is, and its turns are real."""
+    faint: FaintConfig = FaintConfig()
     camera_motion: CameraMotionConfig = CameraMotionConfig()
     ground: GroundConfig = GroundConfig()
     tracklets: HierarchicalConfig = HierarchicalConfig()

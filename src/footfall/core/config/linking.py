@@ -225,6 +225,21 @@ class PostprocessConfig(NamedTuple):
     """Someone lost and found within `edge` of the view's edge, this far apart, had left."""
 
 
+class FaintConfig(NamedTuple):
+    """What an unknown detector's faint detections may do. Scores are over its usual score."""
+
+    share: Fitted[Ratio] = 0.65
+    """A detection under this is faint."""
+    odds: Fitted[Nats] = 0.5
+    """The most that its log odds can be, however steady it is."""
+    bridge: Fitted[Seconds] = 4.0
+    """The longest stretch of a track that faint detections may fill."""
+    sure: Fitted[Ratio] = 0.85
+    """A detection over this can start a track."""
+    least_sure: Fitted[Ratio] = 0.25
+    """The share of a track's detections that must be sure."""
+
+
 class PreprocessConfig(NamedTuple):
     """What `link` does to raw detections first."""
 

@@ -12,7 +12,7 @@ from footfall.core.scores import sigmoid
 from footfall.linking.base import BuiltInLinker
 from footfall.linking.chains import Chains, Paths
 from footfall.linking.gating import apply_gate, make_gate
-from footfall.linking.kalman import STATE_SIZE, advance, load, model_of, predict
+from footfall.linking.kalman import STATE_SIZE, advanced, load, model_of, predict, started, store
 from footfall.linking.measurements import Measurements, on_floor
 from footfall.solver import solve
 
@@ -74,7 +74,9 @@ def _costs(
 def _update(
     m: Measurements, states: np.ndarray, tail: np.ndarray, head: np.ndarray, rows: np.ndarray
 ) -> None:
-    for j in rows:
-        advance(m, -1, j, states, -1, j)
-    for place, j in enumerate(head):
-        advance(m, tail[place], j, states, tail[place], j)
+    for c in range(2):
+        for j in rows:
+            store(states, j, c, started(m, j, c, model_of(m, j, c)))
+        for place, j in enumerate(head):
+            i = tail[place]
+            store(states, j, c, advanced(load(states, i, c), m, i, j, c, model_of(m, j, c)))

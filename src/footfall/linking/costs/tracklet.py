@@ -8,7 +8,16 @@ import numpy as np
 from footfall.core.jit import fast_kernel, scalar_kernel
 from footfall.linking.appearance import Embedding, appearance_cost, remember
 from footfall.linking.chains import Chains
-from footfall.linking.kalman import STATE_SIZE, advance, load, meet, model_of, predict
+from footfall.linking.kalman import (
+    STATE_SIZE,
+    advanced,
+    load,
+    meet,
+    model_of,
+    predict,
+    started,
+    store,
+)
 from footfall.linking.measurements import Measurements
 
 
@@ -31,23 +40,35 @@ class Filters(NamedTuple):
 
 @fast_kernel
 def run_filters(m: Measurements, filters: Filters, chains: Chains, seconds: float) -> None:
-    """Filter the last `seconds` of each chain forwards, and the first backwards."""
-    rows, bounds = chains.rows, chains.bounds
+    """Filter the last `seconds` of each chain forwards, and the first backwards.
+
+    The state of motion is stored at the chain's end, or at every detection if there is no limit.
+    """
+    rows, bounds, embedding = chains.rows, chains.bounds, filters.embedding
     for way in (1, -1):
         motion = filters.past if way > 0 else filters.future
         appearance = filters.past_appearance if way > 0 else filters.future_appearance
         for chain in range(len(bounds) - 1):
             inner, outer = bounds[chain], bounds[chain + 1] - 1
             inner, outer = (inner, outer) if way > 0 else (outer, inner)
-            start, i = outer, -1
+            start = outer
             while start != inner and abs(m.time[rows[start]] - m.time[rows[outer]]) < seconds:
                 start -= way
-            for k in range(start, outer + way, way):
-                advance(m, i, rows[k], motion, i, rows[k])
-                remember(
-                    filters.embedding, i, rows[k], abs(m.time[rows[k]] - m.time[i]), appearance
-                )
-                i = rows[k]
+            for c in range(motion.shape[1]):
+                i = rows[start]
+                model = model_of(m, i, c)
+                state = started(m, i, c, model)
+                for k in range(start + way, outer + way, way):
+                    if seconds == np.inf:
+                        store(motion, i, c, state)
+                    j = rows[np.uint64(k)]
+                    state, i = advanced(state, m, i, j, c, model), j
+                store(motion, i, c, state)
+            if len(embedding.prior):
+                i = -1
+                for k in range(start, outer + way, way):
+                    remember(embedding, i, rows[k], abs(m.time[rows[k]] - m.time[i]), appearance)
+                    i = rows[k]
 
 
 @scalar_kernel

@@ -10,6 +10,7 @@ from footfall.linking.chains import Chains
 from footfall.linking.estimation.camera_motion import camera_moves, compensated, voted_moves
 from footfall.linking.estimation.noise import PRIOR_NOISE, PRIOR_SPEED, motion_statistics
 from footfall.linking.estimation.scores import calibrate_scores, perspective_error
+from footfall.linking.faint import relative_scores
 from footfall.linking.matching import mutual_matches
 from footfall.linking.measurements import (
     DIFFUSION,
@@ -18,6 +19,7 @@ from footfall.linking.measurements import (
     TIME_CONSTANT,
     Measurements,
     packed,
+    rows_by_kind,
 )
 
 _SAMPLED_STEPS = 20
@@ -30,7 +32,7 @@ def measure(detections: Detections, config: TrackerConfig) -> Measurements:
         return m
     own = config.points if box is None else config.boxes
     m, rank = _with_channels(m, detections), np.empty(len(detections))
-    kinds = [slice(None)] if len(m.motion) == 1 else [m.kind == k for k in np.unique(m.kind)]
+    kinds = rows_by_kind(m)
     for rows in kinds:
         rank[rows] = ranks(detections.score[rows])
     rough, in_pixels = m, box is not None and detections.camera is None
@@ -45,7 +47,8 @@ def measure(detections: Detections, config: TrackerConfig) -> Measurements:
     inner, relative_noise = (m.step > 0) & (m.step < len(m.times) - 1), np.empty(len(rank))
     for rows in kinds:
         odds, relative_noise[rows] = calibrate_scores(rank[rows], residual[rows], inner[rows], own)
-        m.odds[rows] += odds
+        faint = relative_scores(detections.score[rows], config.faint.share) < config.faint.share
+        m.odds[rows] += np.minimum(np.log(odds), np.where(faint, config.faint.odds, np.inf))
         if box is not None:
             trust = rank[rows] * (residual[rows] >= 0)
             m.odds[rows] -= own.perspective * perspective_error(box[rows], trust)

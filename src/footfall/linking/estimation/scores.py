@@ -3,51 +3,72 @@
 import numpy as np
 
 from footfall.core.config.linking import EstimationConfig
+from footfall.core.jit import fast_kernel
 
 _MOST_BINS, _LEAST_IN_A_BIN = 24, 30
 
 
+@fast_kernel
 def calibrate_scores(
     rank: np.ndarray, residual: np.ndarray, inner: np.ndarray, config: EstimationConfig
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return each detection's log odds, and the noise of those of its rank over the usual noise.
+    """Return each detection's odds, and the noise of those of its rank over the usual noise.
 
     A detection flickers if it lacks a match in the step before or after, which a `residual` of -1
     says, though it is in an `inner` step. The odds are those of not flickering, at its rank, over
-    those at `even_flicker`. Neither flicker nor noise may rise with the rank.
+    those at `even_flicker`. No rank is taken to flicker or err less than a higher one.
     """
-    place = (rank * min(max(len(rank) // _LEAST_IN_A_BIN, 1), _MOST_BINS)).astype(np.intp)
-    matched = residual >= 0
-    columns = None, rank, inner & ~matched, matched, residual * matched
-    sums = np.array([np.bincount(place, column) for column in columns])
-    count, middle, lost, steady, total = sums[:, sums[0] > 0]
-    flicker = _falling((lost + 0.2) / (count + 2))
-    excused = config.excused_flicker * flicker[-1]
-    flicker = np.interp(rank, middle / count, (flicker - excused) / (1 - excused))
-    noise = np.interp(rank, middle / count, _falling((total + 5) / (steady + 5)))
+    bins = min(max(len(rank) // _LEAST_IN_A_BIN, 1), _MOST_BINS)
+    count, middle, flicker, steady, noise = np.zeros((5, bins))
+    for i, own in enumerate(rank):
+        b, matched = int(own * bins), residual[i] >= 0
+        count[b], middle[b], steady[b] = count[b] + 1, middle[b] + own, steady[b] + matched
+        flicker[b] += inner[i] and not matched
+        noise[b] += residual[i] * matched
+    place, used = np.empty(bins, np.int64), 0
+    for b in range(bins):  # Equal scores leave some bins empty.
+        place[b] = used
+        if count[b]:
+            middle[used], flicker[used] = middle[b] / count[b], (flicker[b] + 0.2) / (count[b] + 2)
+            noise[used], used = (noise[b] + 5) / (steady[b] + 5), used + 1
+    for b in range(used - 2, -1, -1):
+        flicker[b], noise[b] = max(flicker[b], flicker[b + 1]), max(noise[b], noise[b + 1])
+    excused = config.excused_flicker * flicker[used - 1]
     even = config.even_flicker / (1 - config.even_flicker)
-    return np.log(even * (1 - flicker) / (flicker + config.least_flicker)), noise
+    odds, relative = np.empty(len(rank)), np.empty(len(rank))
+    for i, own in enumerate(rank):
+        b = place[int(own * bins)]
+        low, high = max(b - (own < middle[b]), 0), min(b + (own >= middle[b]), used - 1)
+        share = (own - middle[low]) / (middle[high] - middle[low]) if high > low else 0.0
+        rate = (flicker[low] + share * (flicker[high] - flicker[low]) - excused) / (1 - excused)
+        odds[i] = even * (1 - rate) / (rate + config.least_flicker)
+        relative[i] = noise[low] + share * (noise[high] - noise[low])
+    return odds, relative
 
 
-def _falling(values: np.ndarray) -> np.ndarray:
-    """Isotonic regression in the maximum norm: midway between the two monotone envelopes."""
-    return (np.minimum.accumulate(values) + np.maximum.accumulate(values[::-1])[::-1]) / 2
-
-
+@fast_kernel
 def perspective_error(box: np.ndarray, trust: np.ndarray) -> np.ndarray:
     """Return how oddly sized each box is for where it stands, from 0 to 1.
 
     On a flat floor, height is linear in the row of the feet: a reweighted least-squares line says
     what to expect. Where no line fits, nothing is odd.
     """
-    height, row, odd = box[:, 3].copy(), box[:, 1] + box[:, 3], np.zeros(len(box))
-    powers = np.array([np.ones(len(box)), row, height, row * row, row * height]) / height**2
+    odd = np.zeros(len(box))
     for _ in range(3):
-        weight = (trust + 1e-6) * (1 - odd)
-        total, *sums = (powers @ weight).tolist()
-        x, y, xx, xy = (value / total for value in sums)
-        expected = np.maximum((xy - x * y) / (xx - x**2 + (0.02 * y) ** 2) * (row - x) + y, 0)
-        error = 2 * np.abs(height - expected) / (height + expected)
-        ratio = np.square(np.square(error / max(4 * (weight @ error) / weight.sum(), 0.3)))
-        odd = ratio / (1 + ratio)
+        total = x = y = xx = xy = weights = errors = 0.0
+        for i in range(len(box)):
+            height, row = box[i, 3], box[i, 1] + box[i, 3]
+            weight = (trust[i] + 1e-6) * (1 - odd[i]) / height**2
+            total, x, y = total + weight, x + weight * row, y + weight * height
+            xx, xy = xx + weight * row * row, xy + weight * row * height
+        x, y = x / total, y / total
+        slope = (xy / total - x * y) / (xx / total - x**2 + (0.02 * y) ** 2)
+        for i in range(len(box)):
+            weight = (trust[i] + 1e-6) * (1 - odd[i])
+            expected = max(slope * (box[i, 1] + box[i, 3] - x) + y, 0.0)
+            odd[i] = 2 * abs(box[i, 3] - expected) / (box[i, 3] + expected)
+            weights, errors = weights + weight, errors + weight * odd[i]
+        for i in range(len(box)):
+            ratio = (odd[i] / max(4 * errors / weights, 0.3)) ** 4
+            odd[i] = ratio / (1 + ratio)
     return odd

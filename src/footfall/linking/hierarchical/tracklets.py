@@ -11,7 +11,7 @@ from footfall.core.config.linking import HierarchicalConfig, Round
 from footfall.core.detections import Detections
 from footfall.core.jit import kernel
 from footfall.linking.appearance import learn_embedding
-from footfall.linking.base import NO_PAIRS, FlowLinker
+from footfall.linking.base import FlowLinker
 from footfall.linking.chains import BoundedPaths, Chains, Paths
 from footfall.linking.costs.absence import birth_costs
 from footfall.linking.costs.pairwise import Graph
@@ -23,7 +23,7 @@ from footfall.linking.hierarchical.splitting import split_points
 from footfall.linking.matching import mutual_matches
 from footfall.linking.measurements import DIFFUSION, NOISE, Measurements
 from footfall.solver import Search
-from footfall.solver.oracle import Network
+from footfall.solver.oracle import Network, best_flow
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class Tracklets(FlowLinker):
             )
             tail = np.arange(len(first), dtype=np.int32).repeat(starts[1:] - starts[:-1])
             cost = np.concatenate([-worth[first] - stage.pardon * (ends.birth + ends.death), link])
-            network, terms = Network(cost, ends.birth, ends.death, starts, tail, head), NO_PAIRS
+            network = Network(cost, ends.birth, ends.death, starts, tail, head)
             if last or thorough:
                 # Terms see detections and their links. A tracklet's own stand or fall with it.
                 member, inner = nodes.members(count), nodes.rows[after[nodes.rows] >= 0]
@@ -86,9 +86,13 @@ class Tracklets(FlowLinker):
                 variable = np.concatenate([member, member[inner], np.arange(len(first), len(cost))])
                 both = (variable[one] >= 0) & (variable[other] >= 0)
                 terms = variable[one[both]], variable[other[both]], pair[both]
-            best = self._minimise(network, terms, began, self.tracks if last else None)
-            used[nodes.rows] = (best.flow.leaving != np.arange(len(first)))[nodes.owner]
-            tails, heads, link = final[tail[best.links]], first[head[best.links]], link[best.links]
+                best = self._minimise(network, terms, began, self.tracks if last else None)
+                flow = best.flow
+            else:
+                flow = best_flow(network)
+            used[nodes.rows] = (flow.leaving != np.arange(len(first)))[nodes.owner]
+            taken = flow.link[flow.link >= 0]
+            tails, heads, link = final[tail[taken]], first[head[taken]], link[taken]
             kept = last | (link < 2 * stage.keep * unit[tails])
             after[tails[kept]], paid[tails] = heads[kept], link
         return BoundedPaths(Chains.following(after, used).paths, best)
