@@ -192,7 +192,7 @@ def test_stills_that_are_named_by_time(tmp_path, name):
         )
         path.parent.mkdir(parents=True, exist_ok=True)
         cv2.imwrite(str(path), picture(second))
-    assert_in_step(open_footage(["c/**/*.png"], tmp_path), [0, 1, 2, 3, 9], 1)
+    assert_in_step(open_footage(["c"], tmp_path), [0, 1, 2, 3, 9], 1)
 
 
 def test_a_regular_folder_is_indexed_from_a_few_of_its_files(tmp_path, monkeypatch):
@@ -244,6 +244,24 @@ def test_names_in_local_time_and_metadata_in_utc(tmp_path):
         assert scene.sources[1].times[0] == 2
     assert scene.start == datetime(2026, 3, 2, 9, tzinfo=PARIS)
     assert scene.start.tzinfo == PARIS
+
+
+def test_metadata_of_videos_that_were_cut_to_match_is_not_taken_on_trust(tmp_path):
+    for name, second in (("a", 10), ("b", 12)):
+        record(
+            tmp_path / f"{name}.mp4",
+            range(99),
+            tags={"creation_time": f"2026-03-02T08:00:{second}Z"},
+        )
+    with pytest.raises(FootfallError, match=r"equally long.* offset = 0 and 2"):
+        load_scene(write_scene(tmp_path, "a.mp4", "b.mp4"))
+    assert load_scene(write_scene(tmp_path, "a.mp4", "b.mp4\noffset = 0")).sources[1].times[0] == 0
+
+
+def test_a_file_servers_previews_are_no_footage(tmp_path):
+    at_nine(tmp_path, (0, 2))
+    record(tmp_path / "@eaDir/2026-03-02_09-00-00.mp4/preview.mp4", range(9))
+    assert_in_step(open_footage(["."], tmp_path), range(10), 5)
 
 
 def test_an_ambiguous_date_is_settled_or_its_key_is_named(tmp_path):

@@ -123,6 +123,12 @@ def series(path: PurePath, with_ending: bool = True) -> tuple[str, ...]:
     return *folders, before, *words * with_ending
 
 
+def is_date_folder(name: str) -> bool:
+    """Say whether a folder's whole name is a year, a month, a day or an hour of one."""
+    year_first = r"20\d\d([-_.]?[01]\d([-_.]?[0-3]\d([-_T ]?[0-2]\d|[AP]M)?)?)?"
+    return bool(re.fullmatch(rf"{year_first}|\d\d[-_.]?\d\d[-_.]?20\d\d", name))
+
+
 def is_time_folder(name: str) -> bool:
     """Say whether a folder in a recorder's tree stands for a year, a day, an hour or the like."""
     return bool(re.fullmatch(r"\d\d?|(.*\D)?(20\d\d([-_.]?\d\d)*|\d{4}20\d\d)(\D.*)?", name))

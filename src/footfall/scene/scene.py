@@ -1,7 +1,6 @@
 """A place and the cameras that watch it."""
 
 import hashlib
-import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -17,7 +16,6 @@ from footfall.core.timeline import (
     leaps,
     stretches,
     usual_period,
-    wall_clock,
     within_stretches,
 )
 from footfall.errors import FileError, FootfallError, file_errors
@@ -25,11 +23,11 @@ from footfall.geometry.grid import Grid
 from footfall.io.scene_file import SceneFile, read_scene_file
 from footfall.scene.cameras import open_cameras, with_sources
 from footfall.scene.clock import is_same_rate
+from footfall.scene.clock_checks import check_metadata_times, check_shared_time
 from footfall.scene.coverage import well_seen_floor
 from footfall.scene.placement import placement_fault
 from footfall.scene.source import CameraSource, calibrated
 
-logger = logging.getLogger(__name__)
 MARGIN = 2.0
 """Metres beyond the area in which people are tracked, so that a short exit costs no identity."""
 LONGEST_SIDE = 250.0
@@ -159,7 +157,9 @@ def assemble(
     area = given or well_seen_floor(sources)
     if strict:
         _check_area(path, area)
-    _check_shared_time(path, sources, strict)
+    check_shared_time(path, sources, strict)
+    if strict:
+        check_metadata_times(path, file, sources)
     first = sources[0]
     if file.fps and not first.fps and first.footage and first.footage.rate:
         # Frame n stays at n / fps, even if this camera proved to run at a rate of its own.
@@ -174,30 +174,6 @@ def load_area(path: Path | str) -> shapely.Geometry:
     """Return a scene's area, opening its footage only if the file does not give one."""
     corners = read_scene_file(Path(path)).area
     return shapely.Polygon(corners) if corners else load_scene(path).area
-
-
-def _check_shared_time(path: Path, sources: list[CameraSource], strict: bool) -> None:
-    """Refuse cameras that fall into groups, of which one ends before the next begins."""
-    ordered = sorted(sources, key=lambda source: source.times[0])
-    for n, late in enumerate(ordered[1:], 1):
-        early = max(ordered[:n], key=lambda source: source.times[-1])
-        if late.times[0] <= early.times[-1] + 1:
-            continue
-        ends = [
-            f"{wall_clock(late.start, time):%F %T}" if late.start else f"{time:.1f} s"
-            for time in (late.times[0], early.times[-1])
-        ]
-        cause = (
-            f"camera {late.name!r} shares no time with {early.name!r}: it begins at {ends[0]}, and "
-            f"that one ends at {ends[1]}; check their start, offset and frame numbers, and if they "
-            "began together, give each offset = 0 and no start"
-        )
-        # Boxes alone show only when a camera saw someone, and not when it ran.
-        if strict and (
-            late.offset or early.offset or late.start or (late.footage and early.footage)
-        ):
-            raise FileError(path, cause)
-        logger.warning("%s: %s", path, cause)
 
 
 def _check_area(path: Path, area: shapely.Geometry) -> None:

@@ -1,6 +1,7 @@
 """A camera's pictures, indexed up front and decoded as a stream."""
 
 import glob
+import os
 import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime, tzinfo
@@ -9,7 +10,7 @@ from typing import Protocol
 
 import numpy as np
 
-from footfall.core.named_times import DateOrder
+from footfall.core.named_times import DateOrder, is_date_folder
 from footfall.errors import FileError, FootfallError, file_errors, is_address
 from footfall.geometry.camera import Size
 from footfall.video.images import IMAGE_SUFFIXES, Images, by_number
@@ -37,6 +38,8 @@ class Footage(Protocol):
     """Each picture's seconds from the start of the first file, if they are known."""
     starts: tuple[datetime, ...]
     """That start's wall-clock time, by the files: none, one, or an ambiguous date's readings."""
+    named: bool
+    """The files' names give their times, and not only their metadata."""
     rate: float | None
     """The frames a second that videos' timestamps claim."""
 
@@ -87,12 +90,22 @@ def _expand(source: str, folder: Path) -> list[Path]:
 
 
 def footage_in(folder: Path) -> list[Path]:
-    """Return a folder's numbered images, or else the videos in it and in the folders below it."""
+    """Return a folder's numbered images, or else the videos in it and in the folders below it.
+
+    Images are looked for only in folders that are named for days.
+    """
+    images, videos = list[Path](), list[Path]()
     with file_errors(folder):
-        files = [file for file in folder.iterdir() if not file.name.startswith(".")]
-    images = [f for f in files if f.suffix.lower() in IMAGE_SUFFIXES and re.search(r"\d", f.stem)]
-    below = glob.glob("**/*.*", root_dir=folder, recursive=True)  # noqa: PTH207
-    videos = [folder / name for name in below if Path(name).suffix.lower() in VIDEO_SUFFIXES]
+        os.scandir(folder).close()  # Walking passes over a folder that cannot be read.
+    for place, folders, names in folder.walk(follow_symlinks=True):
+        # A file server keeps its previews and its bin in such folders.
+        folders[:] = [name for name in folders if name[0] not in ".@#$"]
+        dated = place == folder or is_date_folder(place.relative_to(folder).parts[0])
+        for file in (place / name for name in names if name[0] != "."):
+            if (suffix := file.suffix.lower()) in VIDEO_SUFFIXES:
+                videos.append(file)
+            elif dated and suffix in IMAGE_SUFFIXES and re.search(r"\d", file.stem):
+                images.append(file)
     if len(images) > _STILLS_A_VIDEO * len(videos):
         return images
     return sorted(videos, key=_as_recorded)

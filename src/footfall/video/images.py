@@ -38,6 +38,7 @@ class Images:
             self.numbers = np.append(0, np.cumsum(np.maximum(steps, 1))).astype(np.int64)
         else:
             self.files, self.numbers = _by_last_number(files)
+        self.named = bool(self.starts)
         first = next((image for image in map(decode_image, self.files) if image is not None), None)
         if first is None:
             raise FileError(self.files[0], "is not a readable image")

@@ -30,6 +30,7 @@ class Videos:
     def __init__(self, files: Sequence[Path], zone: tzinfo | None, order: DateOrder | None) -> None:
         self.files, self._zone = list(files), zone
         self._named = named_times([file.absolute() for file in files], order)
+        self.named = bool(self._named)
         self._segments = open_segments(self.files, self._named)
         self._headers = [segment.header for segment in self._segments if segment.header]
         self.size = picture_size(self._segments)

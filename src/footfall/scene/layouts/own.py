@@ -9,7 +9,14 @@ from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from footfall.core.named_times import around_time, epoch, is_time_folder, named_times, series
+from footfall.core.named_times import (
+    around_time,
+    epoch,
+    is_date_folder,
+    is_time_folder,
+    named_times,
+    series,
+)
 from footfall.errors import FileError, file_errors
 from footfall.io.calibration import read_calibration
 from footfall.scene.layouts.layout import Layout
@@ -18,9 +25,6 @@ from footfall.video.footage import VIDEO_SUFFIXES, footage_in, gopro_recording
 from footfall.video.images import by_number
 
 _CALIBRATION_SUFFIXES = (".xml", ".yml", ".yaml", ".json")
-_DATE_FOLDER = re.compile(
-    r"20\d\d([-_.]?[01]\d([-_.]?[0-3]\d([-_T ]?[0-2]\d|[AP]M)?)?)?|\d\d[-_.]?\d\d[-_.]?20\d\d"
-)
 _MOST_CAMERAS = 64
 
 
@@ -75,7 +79,7 @@ def _within(folder: Path) -> Iterator[_Found]:
     for path in filter(Path.is_dir, paths):
         if path.name.lower() == "videos":
             yield from _within(path)
-        elif _DATE_FOLDER.fullmatch(path.name):
+        elif is_date_folder(path.name):
             dated += [file for file in footage_in(path) if file.suffix.lower() in VIDEO_SUFFIXES]
         elif path.name not in ("calibration", "check") and _has_footage(path):
             yield _Found(path.name, folder, path)
