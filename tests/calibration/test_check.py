@@ -95,6 +95,8 @@ def test_an_offset_is_found_to_a_step(scene, camera, offset):
     found = footfall.check(edited(scene, lambda s: s["camera"][camera].update(offset=offset)))
     assert [(f.camera, f.kind) for f in found.findings] == [(f"cam{camera}", "offset")]
     assert found.cameras[f"cam{camera}"].offset == pytest.approx(-offset, abs=0.06)
+    advised = str(found.findings[0]).removesuffix(f" for 'cam{camera}'").split()[-1]
+    assert abs(float(advised)) < 0.06
 
 
 def test_a_drifting_clock_is_only_a_warning(scene, tmp_path, caplog):

@@ -108,6 +108,11 @@ def _estimate(views: list[ViewObservations], view: int, reach: float) -> _Estima
         return _Estimate(0.0, None, own, offset)
     names = ", ".join(repr(other.source.name) for other in others)
     message = f"is out of step with {names}: add {offset:+.2f} s to its offset"
+    # Cameras may be placed by their files' times, which an offset replaces and does not add to.
+    placed = {other.source.name: other.source.offset for other in others}
+    if source.offset or any(placed.values()):
+        placed[source.name] = source.offset + offset
+        message += ", so set offset = " + ", ".join(f"{v:.2f} for {k!r}" for k, v in placed.items())
     finding = Finding(source.name, "offset", message, gain > _DECISIVE_GAIN and abs(offset) > 1)
     return _Estimate(gain, finding, own.retimed(own.boxes.times + shifts[best]), offset)
 
