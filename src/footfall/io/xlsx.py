@@ -1,6 +1,7 @@
 """Excel workbooks."""
 
 from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 
 import polars as pl
@@ -48,5 +49,7 @@ def write_workbook(path: Path, table: pl.DataFrame) -> None:
     from xlsxwriter import Workbook
 
     options = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True}
-    with path.open("wb") as file, Workbook(file, options) as book:
+    # In memory, as its own writer leaves a traceback behind on a full disk.
+    with Workbook(content := BytesIO(), options | {"in_memory": True}) as book:
         table.write_excel(book, dtype_formats={pl.Float64: "General", pl.Int64: "0"}, autofit=True)
+    path.write_bytes(content.getbuffer())

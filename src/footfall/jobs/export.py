@@ -5,11 +5,13 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Literal
 
+from polars.exceptions import PolarsError
+
 from footfall.analysis.results import check_fit, find_results, scene_inputs, tracks_file
 from footfall.analysis.trajectories import Trajectories
 from footfall.convert import evenly_spaced, project_tracks, to_polars
 from footfall.core.tracks import Tracks
-from footfall.errors import FileError, FootfallError
+from footfall.errors import FileError, FootfallError, file_errors
 from footfall.io.classes import Classes
 from footfall.io.files import atomic_write, check_output, file_name
 from footfall.io.pedpy import write_pedpy
@@ -76,7 +78,7 @@ def export(
             write_pedpy(scratch, table, rate)
             recording = recording and recording.at_rate(rate)
         elif to == "parquet":
-            with scratch.open("wb") as file:
+            with file_errors(output, PolarsError), scratch.open("wb") as file:
                 to_polars(found, start=start).write_parquet(file)
         elif found.box is None:
             write_tracks(scratch, found, start)

@@ -9,6 +9,8 @@ import av
 import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
+from footfall.errors import file_errors
+
 _TICK = Fraction(1, 1000)
 _BT709 = 1
 
@@ -27,7 +29,8 @@ def write_video(
     rate, tick, stamps = _clock(timing)
     options = {"preset": "veryfast", "threads": "1"} | {k: str(v) for k, v in encoding.items()}
     # The index goes first, so that a browser can start before it has the whole file.
-    with av.open(path.absolute(), "w", container_options={"movflags": "+faststart"}) as container:
+    muxing = {"movflags": "+faststart"}
+    with file_errors(path), av.open(path.absolute(), "w", container_options=muxing) as container:
         stream = container.add_stream("libx264", rate, options)
         codec = stream.codec_context
         codec.width, codec.height = size
