@@ -15,6 +15,8 @@ from distributed import Client
 import footfall
 from footfall.runtime.inference import InferenceSpec
 from footfall.runtime.journal import FOLDER, open_journal
+from footfall.scene import load_scene
+from footfall.video.writer import write_video
 
 SMALL_CHUNKS = (
     "import footfall.runtime.inference as w, footfall.cli; w.CHUNK_STEPS = 8; footfall.cli.main()"
@@ -182,3 +184,18 @@ def test_a_scheduler_with_no_workers_that_then_dies(site, model, tmp_path):
             scheduler.kill()
     said = run.communicate(timeout=90)[1]
     assert said == "footfall: lost the scheduler; the same command carries on\n"
+
+
+def test_time_in_which_no_picture_decodes_is_not_covered(copied_site, model, tmp_path):
+    for source in load_scene(copied_site).sources:
+        video, size = source.footage.files[0], source.camera.size
+        write_video(video, list(source.read(source.times[:64], size)), size, 8, g=8, bf=0)
+        with av.open(video) as container:
+            places = [packet.pos for packet in container.demux(video=0)]
+        content = bytearray(video.read_bytes())
+        content[places[24] : places[40]] = bytes(places[40] - places[24])
+        video.write_bytes(content)
+    frames = footfall.track(copied_site, tmp_path, model=model).recording.frame
+    assert frames.tolist() == [[0, 23], [40, 63]]
+    with pytest.raises(footfall.FootfallError, match="no picture of these frames"):
+        footfall.track(copied_site, tmp_path, model=model, frames=slice(26, 38))

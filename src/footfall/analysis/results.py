@@ -206,7 +206,7 @@ def during(path: Path, tracks: Tracks, frames: slice | None) -> Tracks:
     return replace(tracks[within], recording=tracks.recording.during(timeline))
 
 
-def scene_recording(scene: Scene, timeline: Timeline) -> Recording:
-    """Return the time that a scene's cameras cover, of the part of it in `timeline`."""
-    recording = Recording.of(timeline, scene.covered(timeline), scene.start)
+def scene_recording(scene: Scene, timeline: Timeline, lost: np.ndarray | None = None) -> Recording:
+    """Return the time that a scene's cameras cover in `timeline`, less its `lost` frames."""
+    recording = Recording.of(timeline, scene.covered(timeline, lost), scene.start)
     return replace(recording, footage=footage_digest(scene.file), stated_start=scene.file.start)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:  # The scene's libraries take longer to import than a file tak
 
 _MOST_MAP_VALUES = 1_000_000_000
 """About 8 GB, once the solver has added its own arrays."""
+_OF_STEPS = ("times", "blind")
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +87,8 @@ class Detections:
     """Whole numbers. Detections of different kinds never share a track."""
     columns: dict[str, np.ndarray] = field(default_factory=dict, kw_only=True)
     """The input's other columns, which the tracks carry."""
+    blind: np.ndarray | None = field(default=None, kw_only=True)
+    """For each step, whether no camera's picture could be decoded."""
     raw: bool = field(default=False, kw_only=True)
     """True for an unknown detector's output, whose scores and noise are still to be calibrated."""
 
@@ -102,7 +105,7 @@ class Detections:
 
     def __getitem__(self, rows: np.ndarray) -> Self:
         """Return some of the detections, with every step."""
-        chosen = {name: v[rows] for name, v in arrays_of(self).items() if name != "times"}
+        chosen = {name: v[rows] for name, v in arrays_of(self).items() if name not in _OF_STEPS}
         appearance = self.appearance
         return replace(
             self,
@@ -132,6 +135,7 @@ class Detections:
             times=self.times[steps],
             step=part.step - steps.start,
             maps=self.maps and self.maps[steps],
+            blind=None if self.blind is None else self.blind[steps],
         )
 
     @staticmethod

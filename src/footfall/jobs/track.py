@@ -94,14 +94,16 @@ def track(
                 loaded.path.absolute(), tuple(moved), (frames.start, frames.stop), rate,
                 Path(model).absolute(), device, held if isinstance(link, KSP) else 0,
             )  # fmt: skip
-            chunks = _watched(InferenceRun(order, loaded), journal, scheduler, workers, progress)
+            run = InferenceRun(order, loaded)
+            chunks = _watched(run, journal, scheduler, workers, progress)
         pipeline = Pipeline(link, config, loaded.reported, fill, smooth)
         growing = table.with_name(f"{table.name}.partial")
         with atomic_write(table, growing), growing.open("w", encoding="utf-8", newline="") as file:
             pieces = link_in_windows(chunks, timeline, pipeline)
             tracks = memory_mapped(_written(pieces, file, loaded.start), output)
+            lost = None if fused else run.lost(timeline)
             page.unlink(missing_ok=True)  # It is of the tracks that these replace.
-        tracks = replace(tracks, recording=scene_recording(loaded, timeline))
+        tracks = replace(tracks, recording=scene_recording(loaded, timeline, lost))
         write_recording(table, tracks.recording)
         text = render_report(loaded, timeline, tracks, footage=footage, progress=progress)
         with atomic_write(page, journal.folder / page.name) as scratch:
@@ -129,6 +131,7 @@ def _watched(
 
         watch = partial(watch_on_cluster, watching, scheduler=scheduler, workers=workers)
     for chunk in journal.chunks(watching.digest, watching.count, watch):
+        watching.blind[done : done + len(chunk.times)] = chunk.blind
         progress("Tracking", done := done + len(chunk.times), len(watching.times))
         yield chunk
 

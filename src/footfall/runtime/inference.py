@@ -11,6 +11,7 @@ import numpy as np
 
 from footfall import __version__
 from footfall.core.detections import Detections, FloorMaps
+from footfall.core.timeline import Timeline, nearest, stretches, within_stretches
 from footfall.errors import FileError, file_errors
 from footfall.scene import Scene, load_scene
 
@@ -64,6 +65,8 @@ class InferenceRun:
         self.spec, self.scene = spec, scene
         self.times = scene.during(slice(*spec.frames)).thinned(spec.rate).time
         self.count = -(-len(self.times) // CHUNK_STEPS)
+        self.blind = np.zeros(len(self.times), bool)
+        """The steps so far at which no picture could be decoded."""
         with file_errors(spec.model), spec.model.open("rb") as file:
             model = hashlib.file_digest(file, "sha256").hexdigest()
         choices = spec.frames, spec.rate, spec.device, spec.map_seconds > 0, CHUNK_STEPS
@@ -93,3 +96,10 @@ class InferenceRun:
         """Yield the chunks with these numbers; with no `stop`, up to the last."""
         last = min((stop or self.count) * CHUNK_STEPS, len(self.times))
         return self.detector.chunks(self.times, first * CHUNK_STEPS, last, CHUNK_STEPS)
+
+    def lost(self, timeline: Timeline) -> np.ndarray:
+        """Mark the frames that lie in a long stretch of `blind` steps."""
+        if self.blind.all():
+            raise FileError(self.scene.path, "no picture of these frames can be decoded")
+        seen = within_stretches(timeline.time, stretches(self.times[~self.blind]))
+        return self.blind[nearest(self.times, timeline.time)] & ~seen

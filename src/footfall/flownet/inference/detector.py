@@ -171,7 +171,8 @@ class FlowDetector:
         time, step = np.array([frame_set.time]), np.zeros(len(xy), int)
         found = Detections(time, step, xy, peaks.score, ahead, behind, grid.look_up(self.depth, xy))
         appearance = Appearance(vectors, visibility * frame_set.present)
-        return replace(found, appearance=appearance, maps=maps)
+        blind = np.array([not frame_set.present.any()])
+        return replace(found, appearance=appearance, maps=maps, blind=blind)
 
     def _with_variance(self, found: Detections) -> Detections:
         assert found.appearance is not None
