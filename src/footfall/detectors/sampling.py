@@ -1,22 +1,23 @@
 """Boxes for a sample of a scene: its own where it has them, and else a detector's."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 
 import numpy as np
 
-from footfall.core.body import HEIGHT
-from footfall.core.progress import Progress
+from footfall.core.config.teacher import TilingConfig
+from footfall.core.progress import Progress, silent
 from footfall.core.timeline import Timeline, nearest, pictures_at
 from footfall.core.view_boxes import ViewBoxes
 from footfall.detectors.clips import choose_clips
 from footfall.detectors.filtering import filter_boxes
-from footfall.geometry.camera import Size
+from footfall.detectors.tiles import Tile, merge_tiles, plan_bands, whole_picture
 from footfall.scene import Scene
-from footfall.scene.coverage import points_within
 from footfall.scene.source import CameraSource
 
-_PERSON_PIXELS = 90.0
-_PICTURE_PIXELS = (576 * 432, 1280 * 720)
+_SURE = 0.8
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Budget:
     steps: tuple[int, int]
     """The fewest and the most."""
     clip_seconds: float
+    tiling: TilingConfig | None = None
+    """With none, the detector sees only whole pictures."""
 
 
 def box_steps(scene: Scene, timeline: Timeline, rate: float) -> np.ndarray:
@@ -51,27 +54,52 @@ def sample_boxes(
     progress: Progress,
 ) -> tuple[np.ndarray, list[ViewBoxes]]:
     """Return the times of the sample, and each camera's filtered boxes."""
-    wanting = [(s, _detector_size(scene, s)) for s in scene.sources if s.boxes is None]
-    pixels = sum(width * height for _, (width, height) in wanting)
-    steps = int(np.clip(budget.pixels / max(pixels, 1), *budget.steps))
-    times = choose_clips(scene, times, steps=steps, seconds=budget.clip_seconds, progress=progress)
-    detected = []
+    wanting = [[whole_picture(source)] for source in scene.sources if source.boxes is None]
+
+    def chosen() -> np.ndarray:
+        pixels = sum(tile.pixels for tiles in wanting for tile in tiles)
+        steps = int(np.clip(budget.pixels / max(pixels, 1), *budget.steps))
+        seconds = budget.clip_seconds
+        return choose_clips(scene, times, steps=steps, seconds=seconds, progress=progress)
+
+    sample, detected = chosen(), []
     if wanting:
         from footfall.compute.device import choose_device
         from footfall.detectors.transformer import Detector, detect_boxes
 
-        detected = detect_boxes(Detector(detector, choose_device(device)), wanting, times, progress)
-    return times, [
+        detect = partial(detect_boxes, Detector(detector, choose_device(device)))
+        if budget.tiling:
+            probes = sample[
+                np.unique(np.linspace(0, len(sample) - 1, budget.tiling.probes, dtype=int))
+            ]
+            probe = partial(detect, times=probes, progress=silent)
+            for done, tiles in enumerate(wanting, 1):
+                tiles += _useful_tiles(scene, tiles[0], probe, budget.tiling)
+                progress("Trying tiles", done, len(wanting))
+            sample = chosen() if any(len(tiles) > 1 for tiles in wanting) else sample
+        found = iter(detect([tile for tiles in wanting for tile in tiles], sample, progress))
+        detected = [
+            merge_tiles(tiles, list(islice(found, len(tiles))), budget.tiling or TilingConfig())
+            for tiles in wanting
+        ]
+    return sample, [
         filter_boxes(source, detected.pop(0) if source.boxes is None else source.boxes)
         for source in scene.sources
     ]
 
 
-def _detector_size(scene: Scene, source: CameraSource) -> Size:
-    """Scale the picture until its people are large enough, within what detectors learnt on."""
-    floor = points_within(scene.area)
-    people = source.camera.resolution(floor[source.sees(floor)])[0] * HEIGHT
-    scale = _PERSON_PIXELS / np.median(people) if len(people) else 0
-    limits = np.sqrt(np.divide(_PICTURE_PIXELS, np.prod(source.camera.size)))
-    width, height = np.ceil(np.multiply(source.camera.size, np.clip(scale, *limits)) / 16) * 16
-    return int(width), int(height)
+def _useful_tiles(
+    scene: Scene, whole: Tile, probe: Callable[[list[Tile]], list[ViewBoxes]], config: TilingConfig
+) -> list[Tile]:
+    """Return the tiles of the bands that find people whom the whole picture does not show."""
+    useful, (plain,) = [], probe([whole])
+    people = _people(whole.source, plain)
+    for band in plan_bands(scene, whole.source, config):
+        merged = merge_tiles([whole, *band], [plain, *probe(band)], config)
+        if _people(whole.source, merged) > (1 + config.least_found) * people + 1:
+            useful += band
+    return useful
+
+
+def _people(source: CameraSource, boxes: ViewBoxes) -> int:
+    return int((filter_boxes(source, boxes).score > _SURE).sum())

@@ -1,7 +1,7 @@
 """A pretrained `transformers` object detector, run on chosen pictures."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import cached_property
 from pathlib import Path
@@ -10,19 +10,17 @@ from typing import Any
 import numpy as np
 import torch
 from safetensors import SafetensorError
-from torch.utils._pytree import tree_map_only
 
-from footfall.compute.device import mixed_precision
 from footfall.compute.hub import hub_file
 from footfall.compute.workers import Workers
 from footfall.core.progress import Progress
 from footfall.core.view_boxes import ViewBoxes
 from footfall.detectors.cache import BoxCache
 from footfall.detectors.filtering import FAINTEST
+from footfall.detectors.precision import speed_up
+from footfall.detectors.tiles import Tile
 from footfall.errors import FootfallError
-from footfall.geometry.camera import Size
 from footfall.io.classes import PERSON_NAMES
-from footfall.scene.source import CameraSource
 
 
 class Detector:
@@ -85,56 +83,40 @@ class Detector:
         people = [n for n, name in model.config.id2label.items() if name.lower() in PERSON_NAMES]
         if not people:
             raise FootfallError(f"the detector {self.name!r} has no class called person")
-        model.eval().to(self.device, memory_format=torch.channels_last)
-        # Nearly all the work is in the backbone. Half precision after it moves boxes by pixels.
-        for name, module in model.named_modules():
-            if name.endswith("backbone"):
-                module.forward = _in_mixed_precision(module.forward, self.device)
-                break
+        speed_up(model.eval().to(self.device), self.device)
         return processor, model, torch.tensor(people, device=self.device)
 
 
-def _in_mixed_precision(forward: Callable, device: torch.device) -> Callable:
-    def widen(values: torch.Tensor) -> torch.Tensor:
-        return values.float() if values.is_floating_point() else values
-
-    def narrowed(*arguments: Any, **options: Any) -> Any:
-        with mixed_precision(device):
-            return tree_map_only(torch.Tensor, widen, forward(*arguments, **options))
-
-    return narrowed
-
-
 def detect_boxes(
-    detector: Detector,
-    views: Sequence[tuple[CameraSource, Size]],
-    times: np.ndarray,
-    progress: Progress,
+    detector: Detector, tiles: Sequence[Tile], times: np.ndarray, progress: Progress
 ) -> list[ViewBoxes]:
-    """Show the detector each camera's pictures at `times`, at the size that goes with it."""
-    found: list[dict[int, np.ndarray]] = [{} for _ in views]
+    """Show the detector each tile at `times`, and return its boxes in its camera's pixels."""
+    found: list[dict[int, np.ndarray]] = [{} for _ in tiles]
     with closing(BoxCache(detector.identity)) as cache, Workers(detector.device) as workers:
 
         def pictures() -> Iterator[tuple[int, int, bytes, np.ndarray]]:
-            readers = (source.read(times, size) for source, size in views)
-            for step, frame_set in enumerate(zip(*readers, strict=True)):
-                for view, picture in enumerate(frame_set):
-                    if picture is not None:
-                        if (rows := cache.get(key := cache.key(picture))) is None:
-                            yield step, view, key, picture
-                        else:
-                            found[view][step] = rows
+            readers = {tile[:2]: tile.source.read(times, tile.scaled) for tile in tiles}
+            for step in range(len(times)):
+                scaled = {key: next(reader) for key, reader in readers.items()}
+                for number, tile in enumerate(tiles):
+                    if (picture := scaled[tile[:2]]) is None:
+                        continue
+                    if (rows := cache.get(key := cache.key(tile.cut(picture)))) is None:
+                        yield step, number, key, tile.cut(picture)
+                    else:
+                        found[number][step] = rows
 
-        for step, view, key, rows in workers.map(lambda it: (*it[:3], detector(it[3])), pictures()):
+        for step, tile, key, rows in workers.map(lambda it: (*it[:3], detector(it[3])), pictures()):
             cache.put(key, rows)
-            found[view][step] = rows
+            found[tile][step] = rows
             progress("Finding people", step, len(times))
     progress("Finding people", len(times), len(times))
-    return [_as_boxes(source, times, rows) for (source, _), rows in zip(views, found, strict=True)]
+    return [_as_boxes(tile, times, rows) for tile, rows in zip(tiles, found, strict=True)]
 
 
-def _as_boxes(source: CameraSource, times: np.ndarray, found: dict[int, np.ndarray]) -> ViewBoxes:
-    steps = sorted(found)
+def _as_boxes(tile: Tile, times: np.ndarray, found: dict[int, np.ndarray]) -> ViewBoxes:
+    steps, (corner, far) = sorted(found), tile.edges.reshape(2, 2)
     rows = np.concatenate([np.empty((0, 5)), *(found[step] for step in steps)])
     frame = np.repeat(np.arange(len(steps)), [len(found[step]) for step in steps])
-    return ViewBoxes(times[steps], frame, rows[:, :4] * np.tile(source.camera.size, 2), rows[:, 4])
+    edges = (rows[:, :4] * np.tile(far - corner, 2) + np.tile(corner, 2)) / tile.scale
+    return ViewBoxes(times[steps], frame, edges, rows[:, 4])

@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 
 from footfall.core.body import HEIGHT
+from footfall.geometry.camera import Camera
 from footfall.geometry.grid import Grid
 from footfall.scene.source import CameraSource
 
@@ -40,6 +41,17 @@ def points_within(area: shapely.Geometry, count: int = 4000) -> np.ndarray:
     cell = max(np.sqrt(area.area / count), (high - low).max() / 1000)
     floor = Grid.covering(area.bounds, cell).centres().reshape(-1, 2)
     return floor[shapely.intersects_xy(area, *floor.T)]
+
+
+def person_pixels(camera: Camera, floor: np.ndarray) -> np.ndarray:
+    """Return how many pixels tall a person at each floor point would be, if seen side on."""
+    return camera.resolution(floor)[0] * HEIGHT
+
+
+def people_bounds(camera: Camera, floor: np.ndarray) -> np.ndarray:
+    """Return the lowest and the highest pixel of people who stand at some (n, 2) floor points."""
+    pixels, visible = camera.project(floor[:, None], np.linspace(0, 1.3 * HEIGHT, 12))
+    return np.array([pixels[visible].min(0), pixels[visible].max(0)])
 
 
 def position_variance(

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from footfall.core.config.teacher import TilingConfig
 from footfall.core.detections import Detections
 from footfall.core.timeline import Timeline
 from footfall.detectors.sampling import Budget
@@ -11,7 +12,7 @@ from footfall.errors import FootfallError
 from footfall.flownet.training.pairs import FramePairs, choose_pairs
 from footfall.linking import Stitch, make_tracks
 
-TEACHING = Budget(pixels=450e6, steps=(160, 800), clip_seconds=4.0)
+TEACHING = Budget(pixels=700e6, steps=(160, 800), clip_seconds=4.0, tiling=TilingConfig())
 _LEAST_STRAY = 0.3
 """The score from which a detection outside every track may still be a person."""
 _LONGEST_GUESS = 0.45
