@@ -7,7 +7,7 @@ import numpy as np
 from footfall.calibration.diagnosis import diagnose
 from footfall.calibration.findings import Diagnosis, Finding
 from footfall.core.view_boxes import ViewBoxes
-from footfall.detectors.static import showing, still_figures
+from footfall.detectors.static import lifeless_figures, showing
 from footfall.geometry.parameters import stated_size
 from footfall.scene import Scene
 from footfall.scene.placement import placement_fault
@@ -20,7 +20,10 @@ def check_scene(scene: Scene, views: list[ViewBoxes]) -> tuple[Diagnosis, list[n
 
     With no `views`, only the calibrations are judged.
     """
-    still = [still_figures(boxes[boxes.score > 0.5], shortest=10.0) for boxes in views]
+    still = [
+        lifeless_figures(source, boxes[boxes.score > 0.5], shortest=10.0)
+        for source, boxes in zip(scene.sources, views, strict=False)
+    ]
     moving = [boxes[~showing(boxes, found)] for boxes, found in zip(views, still, strict=True)]
     diagnosis = diagnose(scene, moving, reach=10.0) if views else Diagnosis([])
     named, misplaced, others, edges = {fault.camera for fault in diagnosis.faults}, [], [], []

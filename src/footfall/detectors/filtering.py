@@ -8,7 +8,7 @@ import shapely
 from footfall.core.config.fusion import FusionConfig
 from footfall.core.overlaps import suppressed
 from footfall.core.view_boxes import ViewBoxes
-from footfall.detectors.static import showing, still_figures
+from footfall.detectors.static import lifeless_figures, showing
 from footfall.scene import Scene
 from footfall.scene.source import CameraSource
 
@@ -30,7 +30,7 @@ def without_still_figures(scene: Scene, views: list[ViewBoxes]) -> list[ViewBoxe
     """Drop the boxes of figures that never move, unless the scene keeps them, and warn of each."""
     moving = []
     for source, boxes in zip(scene.sources, views, strict=True):
-        figures = [] if scene.file.keep_still else still_figures(boxes)
+        figures = [] if scene.file.keep_still else lifeless_figures(source, boxes)
         for figure in figures:
             if np.median(boxes.score[showing(boxes, [figure])]) > 0.5:
                 logger.warning(

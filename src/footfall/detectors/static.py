@@ -2,14 +2,34 @@
 
 import numpy as np
 
-from footfall.core.boxes import iou
+from footfall.core.boxes import area, intersection, iou
+from footfall.core.config.teacher import LivenessConfig
 from footfall.core.view_boxes import ViewBoxes
+from footfall.detectors.liveness import liveness
+from footfall.scene.source import CameraSource
 
 _PARTS, _PICTURES, _SEED_PICTURES = 6, 240, 14
 _SAME, _LEAST_PRESENCE = 0.6, 0.35
 """The IoU of a figure's boxes, and the share of the pictures that must have one."""
 _SWAY = 0.02
 """The share of its height that a figure may seem to move. Those who stand for minutes sway more."""
+
+
+def lifeless_figures(
+    source: CameraSource,
+    boxes: ViewBoxes,
+    shortest: float = 60.0,
+    config: LivenessConfig = LivenessConfig(),
+) -> list[np.ndarray]:
+    """Return the `still_figures` that the camera's footage, if it has any, never shows to stir."""
+    figures = still_figures(boxes, shortest)
+    if not figures or source.footage is None:
+        return figures
+    # A figure often has fainter boxes too, of its parts.
+    box, kept = boxes.box[:, None], np.array(figures)
+    own = (intersection(box, kept) > 0.8 * area(box)).any(1) & (boxes.score < 0.7)
+    passers = boxes[~showing(boxes, figures) & ~own]
+    return list(kept[liveness(source, passers, figures, config) < config.least])
 
 
 def still_figures(boxes: ViewBoxes, shortest: float = 60.0) -> list[np.ndarray]:
