@@ -25,7 +25,7 @@ def site(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def model(site, tmp_path_factory):
-    return footfall.train(site, tmp_path_factory.mktemp("model") / "site.safetensors", steps=700)
+    return footfall.train(site, tmp_path_factory.mktemp("model") / "site.safetensors", steps=400)
 
 
 @pytest.fixture

@@ -85,7 +85,7 @@ def test_one_camera_with_a_homography_trains_and_tracks(copied_site, tmp_path):
     copied_site.write_text(
         f'{top}[[camera]]\nname = "a"\nsource = "videos/camera1.mp4"\ncalibration.H = {homography}'
     )
-    model = footfall.train(copied_site, tmp_path / "model", steps=500)
+    model = footfall.train(copied_site, tmp_path / "model", steps=300)
     assert scores_of(copied_site, model, tmp_path).mota > 60
 
 

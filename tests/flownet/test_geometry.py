@@ -9,35 +9,59 @@ import torchvision
 from footfall.flownet.model.encoder import STRIDE, Encoder, fold_batch_norms
 from footfall.flownet.model.projection import project
 from footfall.flownet.model.views import frame_views
-from footfall.flownet.settings import PRESETS
-from footfall.flownet.training.augment import depth_map, random_augmentation, random_patch
+from footfall.flownet.settings import Settings
+from footfall.flownet.training.augment import random_crop, random_patch
 from footfall.flownet.training.losses import label_map
 from footfall.geometry.grid import Grid
 from footfall.scene import load_scene
+from footfall.scene.coverage import person_pixels, points_within
 
 CPU, SPOT = torch.device("cpu"), np.array([3.2, 2.4])
 
 
 @pytest.fixture(scope="module")
 def view(site):
-    return frame_views(load_scene(site), PRESETS["fast"])[0].view
+    return frame_views(load_scene(site), Settings(band_ratio=None))[0].bands[0].view
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_an_augmentation_moves_the_picture_and_the_camera_alike(view, seed):
+def dot(view, spot):
     picture = np.zeros((*view.usable.shape, 3), np.uint8)
-    centre = np.round(view.camera.project(SPOT)[0] * 16).astype(int).tolist()
-    cv2.circle(picture, centre, 64, (255, 255, 255), -1, cv2.LINE_AA, 4)
-    augment = random_augmentation(view, np.random.default_rng(seed), mirrored=seed % 2 == 1)
-    moments = cv2.moments(augment(picture)[..., 0])
-    found = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
-    np.testing.assert_allclose(found, augment.view.camera.project(SPOT)[0], atol=0.3)
+    centre = np.round(view.camera.project(spot)[0] * 16).astype(int).tolist()
+    return cv2.circle(picture, centre, 64, (255, 255, 255), -1, cv2.LINE_AA, 4)
+
+
+def middle(picture):
+    moments = cv2.moments(picture[..., 0])
+    return np.array([moments["m10"], moments["m01"]]) / moments["m00"]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_crop_moves_the_picture_and_the_camera_alike(view, seed):
+    read = view.camera.project(SPOT, np.array([0, 1.7]))[0] if seed else None
+    crop = random_crop(view, read, np.random.default_rng(seed), varied=True)
+    expected, visible = crop.view.project(SPOT, np.array([0, 1.7]))
+    assert visible.all()
+    np.testing.assert_allclose(middle(crop(dot(view, SPOT))), expected[0], atol=0.3)
+
+
+def test_bands_share_out_the_floor_and_show_its_people_at_one_size(site):
+    scene = load_scene(site)
+    framing, floor = frame_views(scene, Settings(band_ratio=1.3))[0], points_within(scene.area, 500)
+    floor = floor[framing.view.project(floor, np.array(0))[1]]
+    owned = np.array([band.view.project(floor, np.array(0))[1] for band in framing.bands])
+    assert len(owned) >= 2
+    assert (owned.sum(0) == 1).all()
+    for band, own in zip(framing.bands, owned, strict=True):
+        assert np.median(person_pixels(band.view.camera, floor[own])) == pytest.approx(72, rel=0.1)
+        spot = np.median(floor[own], 0)
+        found = middle(band.cut(dot(framing.view, spot)))
+        np.testing.assert_allclose(found, band.view.camera.project(spot)[0], atol=0.4)
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_patch_reads_a_person_at_the_cell_of_their_label(view, seed):
     grid = random_patch(
-        Grid.covering((0, 0, 6, 5), 0.25), SPOT, 16, np.random.default_rng(seed), seed > 0
+        Grid.covering((0, 0, 6, 5), 0.25), SPOT, 16, np.random.default_rng(seed), 60 * seed
     )
     cell = label_map(SPOT[None], grid, 0).argmax()
     np.testing.assert_allclose(grid.centres().reshape(-1, 2)[cell], SPOT, atol=0.18)
@@ -48,15 +72,6 @@ def test_a_patch_reads_a_person_at_the_cell_of_their_label(view, seed):
     read = projection(features)[projection.cells == cell].reshape(2, 2)
     expected = view.camera.project(grid.centres().reshape(-1, 2)[cell], np.array([0.0, 1.0]))[0]
     np.testing.assert_allclose(read, expected, atol=1e-3)
-
-
-def test_the_nearer_person_hides_the_farther(view):
-    camera = -np.linalg.solve(view.camera.pose[:, :3], view.camera.pose[:, 3])
-    nearer = SPOT + 0.05 * (camera[:2] - SPOT)
-    depth = depth_map(view, np.array([nearer, SPOT]), 1, view.usable.shape)
-    x, y = view.camera.project(SPOT, 0.8)[0].astype(int)
-    assert depth[y, x] == pytest.approx(np.linalg.norm(camera - (*nearer, 0)), rel=1e-4)
-    assert depth[0, 0] == np.inf
 
 
 @pytest.mark.parametrize("name", ["resnet18", "resnet34"])

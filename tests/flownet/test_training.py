@@ -102,13 +102,13 @@ def test_long_footage_is_sampled_across_its_whole_span():
 
 def test_models_of_the_wrong_kind(model, tmp_path):
     weights, notes = load_file(model), {"footfall": Model.load(model).header.model_dump_json()}
-    newer = json.dumps(json.loads(notes["footfall"]) | {"version": 2})
+    newer = json.dumps(json.loads(notes["footfall"]) | {"version": 3})
     save_file(weights, tmp_path / "foreign")
     save_file(weights, tmp_path / "newer", {"footfall": newer})
     save_file({"other": torch.ones(1)}, tmp_path / "hollow", notes)
     (tmp_path / "cut").write_bytes(model.read_bytes()[:100_000])
     torch.save(weights, tmp_path / "pickle")
-    causes = {"foreign": "not a model from", "newer": "version 2", "hollow": "damaged"}
+    causes = {"foreign": "not a model from", "newer": "version 3", "hollow": "damaged"}
     causes |= {"cut": "not a footfall model", "pickle": "not a footfall model", "gone": "No such"}
     for name, cause in causes.items():
         with pytest.raises(footfall.FootfallError, match=f"{name}: .*{cause}"):
@@ -133,6 +133,7 @@ def test_format_1_models_give_the_outputs_that_they_gave(tmp_path, preset):
     save_file(seeded(stored["shapes"]), tmp_path / "m", {"footfall": json.dumps(stored["header"])})
     model = Model.load(tmp_path / "m")
     assert model.header.cameras == ["a", "b"]
+    assert model.header.settings.band_ratio is None
     np.testing.assert_allclose(outputs(model.network), stored["outputs"], rtol=2e-3)
 
 

@@ -20,11 +20,11 @@ from footfall.core.tracks import Positions
 from footfall.detectors import DEFAULT_DETECTOR
 from footfall.detectors.cache import BoxCache
 from footfall.detectors.clips import choose_clips
+from footfall.detectors.tiles import Tile
 from footfall.detectors.transformer import Detector, detect_boxes
-from footfall.flownet.model.encoder import fold_batch_norms
 from footfall.flownet.model.file import Model
 from footfall.flownet.settings import PRESETS
-from footfall.flownet.training.feature_cache import FeatureCache
+from footfall.flownet.training.pictures import Pictures
 from footfall.flownet.training.pseudo_labels import pseudo_labels
 from footfall.flownet.training.samples import Sampler
 from footfall.io.files import write_text
@@ -50,7 +50,7 @@ def test_a_scene_teaches_itself_from_boxes(unlabelled, tmp_path):
         boxes.write_csv(unlabelled.parent / f"{source.name}.csv")
     (unlabelled.parent / "labels.csv").unlink()
     scene = edited(unlabelled, lambda s: [c.update(boxes=f"{c['name']}.csv") for c in s["camera"]])
-    model = footfall.train(scene, tmp_path / "model.safetensors", frames=slice(120), steps=500)
+    model = footfall.train(scene, tmp_path / "model.safetensors", frames=slice(120), steps=300)
     footfall.track(scene, tmp_path, model=model, frames=slice(120, None))
     truth = scene.parent / "truth.csv"
     assert footfall.evaluate(tmp_path / "tracks.csv", truth, scene=scene).mota > 80
@@ -80,12 +80,9 @@ def test_a_doubt_is_left_out_of_the_loss(site):
     settings = PRESETS["fast"].model_copy(update={"augment": False, "crop": None})
     model, rng = Model.untrained(settings, ["a"], 0.125), np.random.default_rng(0)
 
-    fold_batch_norms(model.network.encoder)
-
     def known(lesson):
-        store = FeatureCache(scene, lesson, settings, CPU, rng)
-        store.fill(model.network.encoder, silent)
-        sample = Sampler(scene, store, model).draw(0, rng)
+        pictures = Pictures.read(scene, lesson, settings, silent)
+        sample = Sampler(scene, pictures, model, None, CPU).draw(0, rng)
         return sample.grid.look_up(
             sample.known[0, 0], np.array([[4, 4], [1, 4], [1.75, 2]])
         ).tolist()
@@ -124,7 +121,7 @@ def tiny_detector(tmp_path_factory):
 
 def test_an_interrupted_run_repeats_nothing(site, tiny_detector):
     scene, seen = load_scene(site), []
-    views, times = [(source, (128, 80)) for source in scene.sources], scene.timeline.time[:6]
+    views, times = [Tile(source, (128, 80)) for source in scene.sources], scene.timeline.time[:6]
 
     class Counting(Detector):
         def __call__(self, picture):
@@ -207,7 +204,7 @@ def test_a_gpu_that_is_too_old_gives_way_to_the_cpu(monkeypatch):
 def test_the_default_detector_takes_videos_to_tracks(unlabelled, tmp_path):
     """DETR knows the simulated figures for people well enough to be their teacher."""
     scene = load_scene(unlabelled)
-    views = [(source, (640, 400)) for source in scene.sources]
+    views = [Tile(source, (640, 400)) for source in scene.sources]
     found = detect_boxes(Detector(DEFAULT_DETECTOR, CPU), views, scene.timeline.time[:1], silent)
     people = read_labels(unlabelled.parent / "labels.csv")[0]
     for source, boxes in zip(scene.sources, found, strict=True):

@@ -1,8 +1,8 @@
 """Every choice that makes a flow network, and the two presets."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
 
 from footfall.errors import FootfallError
 
@@ -17,8 +17,14 @@ class Settings(BaseModel):
     train_encoder: bool = False
     picture_size: tuple[PositiveInt, PositiveInt] | None = None
     """Width and height for the encoder. None crops each view to the floor that it sees."""
-    person_pixels: PositiveFloat = 54.0
+    person_pixels: PositiveFloat = 72.0
     """Such a view is scaled until a typical person is this tall."""
+    band_ratio: Annotated[float, Field(ge=1.2)] | None = 2.0
+    """It is split into bands, each with its own scale, whose far end is this many times as distant
+    as its near end. None gives the whole view one scale."""
+    most_scale: PositiveFloat = 2.0
+    most_pixels: PositiveInt = 600_000
+    """Of one camera's bands together."""
     neck: tuple[PositiveInt, ...] = (48, 32, 16)
     """Channels of the layers between the encoder and the projection."""
 
@@ -49,7 +55,8 @@ class Settings(BaseModel):
     poisson_weight: float = 1.0
     label_spread: float = 0.16
     """Metres over which a label is spread; 0 marks its one cell."""
-    motion_weight: float = 5.0
+    motion_weight: float = 0.0
+    """The extra weight where the labels change. At 0, the occupancy's mass counts people."""
     cycle_weight: float = 0.5
 
     # Schedule
@@ -65,12 +72,23 @@ class Settings(BaseModel):
     """Cells a side of the patch of floor that a sample covers; None is all."""
     view_dropout: float = 0.1
     crowding: float = 0.7
-    """How often the people of another moment are pasted into a sample."""
+    """How often people from other moments are pasted into a sample."""
+    pasted: PositiveFloat = 5.0
+    """How many are, on average."""
+    turn: float = 20.0
+    """Degrees by which a patch may be turned either way."""
+    relighting: float = 0.25
+    """How often a view is given quite another light: grey, dark, tinted, noisy or blurred."""
     memory: PositiveFloat = 1.8e9
     """Bytes kept of the labelled frames."""
 
     decoding: Literal["sub-cell", "two-means"] = "sub-cell"
+    split_doubt: float = 0.15
+    """Taken from the score of each person whom one hill of occupancy is split into."""
 
+
+FORMAT_1 = {"band_ratio": None, "most_scale": 1.5, "most_pixels": 800 * 450}
+"""The values that a model of format 1 had for the settings that it does not store."""
 
 PRESETS = {
     "fast": Settings(),
@@ -93,6 +111,7 @@ PRESETS = {
         squared_weight=1.0,
         poisson_weight=0.0,
         label_spread=0.0,
+        motion_weight=5.0,
         cycle_weight=1.0,
         schedule="halving",
         learning_rate=1e-3,
@@ -104,6 +123,7 @@ PRESETS = {
         crop=None,
         view_dropout=0.0,
         crowding=0.0,
+        relighting=0.0,
         memory=8e9,
         decoding="two-means",
     ),

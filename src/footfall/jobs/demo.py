@@ -13,7 +13,7 @@ from footfall.jobs.write_report import write_report
 from footfall.metrics import Scores
 from footfall.simulation import SIGNATURE, simulate
 
-_FRAMES, _LABELLED, _STEPS = 720, 400, 2000
+_FRAMES, _LABELLED, _STEPS = 720, 400, 1000
 MARKS = """
 [[line]]
 name = "crossing"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from footfall.flownet.inference.basins import people_by_mass
 from footfall.flownet.model.flow import moves
 from footfall.flownet.settings import Settings
 
@@ -16,7 +17,7 @@ _AROUND = moves(1)
 
 @dataclass(frozen=True, eq=False)
 class Peaks:
-    """The local maxima of one occupancy map."""
+    """The people in one occupancy map."""
 
     cells: np.ndarray
     """(n, 2) whole cells."""
@@ -26,11 +27,18 @@ class Peaks:
 
 
 def find_peaks(occupancy: np.ndarray, settings: Settings, cell: float) -> Peaks:
-    """Apply 3 x 3 non-maximum suppression to an occupancy map with cells of `cell` metres.
+    """Find the people in an occupancy map with cells of `cell` metres.
 
-    The paper keeps the upper two-means cluster, in whole cells. Otherwise each peak is refined
-    within its cell, and scored by its 3 x 3 mass over that of a label.
+    They are counted by mass, unless motion reweighting has inflated it. Then local maxima are
+    refined within their cells, and scored by their 3 x 3 mass over that of a label. The paper keeps
+    the upper two-means cluster of the maxima, in whole cells.
     """
+    if settings.decoding == "sub-cell" and not settings.motion_weight:
+        whole = 2 * np.pi * (settings.label_spread / cell) ** 2 or 1.0
+        found = people_by_mass(occupancy, whole)
+        cells, split = found[:, :2].round().astype(int), found[:, 3] > 1
+        place = np.where(split[:, None], found[:, :2], _summits(occupancy, cells))
+        return Peaks(cells, place, np.minimum(found[:, 2] - settings.split_doubt * split, 1))
     highest = cv2.dilate(occupancy, np.ones((3, 3), np.uint8))
     least = 0 if settings.decoding == "two-means" else _FAINTEST
     cells = np.argwhere((occupancy >= highest) & (occupancy > least))
@@ -42,13 +50,18 @@ def find_peaks(occupancy: np.ndarray, settings: Settings, cell: float) -> Peaks:
         top = np.argsort(-height, kind="stable")[:_PAPER_TOP]
         kept = top[: upper_cluster(height[top])]
         return Peaks(cells[kept], cells[kept].astype(float), np.minimum(height[kept], 1))
-    # A parabola through the logarithm finds the top of a bell exactly.
+    whole = np.exp(-0.5 * (np.arange(-1, 2) * cell / max(settings.label_spread, 1e-3)) ** 2).sum()
+    score = _around(occupancy, cells).sum(1) / whole**2
+    return Peaks(cells, _summits(occupancy, cells), np.minimum(score, 1))
+
+
+def _summits(occupancy: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """Refine local maxima by a parabola through the logarithm, which is exact for a bell."""
     window = _around(occupancy, cells).reshape(-1, 3, 3)
     profile = np.log(np.stack([window.sum(2), window.sum(1)], 1) + 1e-6)
     low, middle, high = np.moveaxis(profile, -1, 0)
-    shift = np.clip((high - low) / np.maximum(2 * (2 * middle - low - high), 1e-3), -0.75, 0.75)
-    whole = np.exp(-0.5 * (np.arange(-1, 2) * cell / max(settings.label_spread, 1e-3)) ** 2).sum()
-    return Peaks(cells, cells + shift, np.minimum(window.sum((1, 2)) / whole**2, 1))
+    shift = (high - low) / np.maximum(2 * (2 * middle - low - high), 1e-3)
+    return cells + shift.clip(-0.75, 0.75)
 
 
 def upper_cluster(descending: np.ndarray) -> int:

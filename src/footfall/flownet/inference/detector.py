@@ -70,7 +70,8 @@ class FlowDetector:
         if not self.network.pooled:
             self.framings.sort(key=lambda f: header.cameras.index(f.source.name))
         heights = np.array(settings.heights)
-        self.projections = [project(f.view, self.grid, heights, device) for f in self.framings]
+        self.bands = [(n, band) for n, f in enumerate(self.framings) for band in f.bands]
+        self.projections = [project(b.view, self.grid, heights, device) for _, b in self.bands]
         masks = self.live, border_cells(self.live, radius)
         self.masks = [torch.tensor(mask, dtype=torch.float32, device=device) for mask in masks]
         # Over a longer step than it learnt, people outrun the neighbourhood and the flow misleads.
@@ -92,10 +93,10 @@ class FlowDetector:
 
     def _steps(self, sets: Iterator[FrameSet], first: int, batch: int) -> Generator[Detections]:
         """Each frame set is encoded once, and used in the pair before it and the pair after."""
-        encoders = [self.new_encoder(first) for _ in self.framings]
+        encoders = [self.new_encoder(first) for _ in self.bands]
 
         def queued(some: Sequence[FrameSet]) -> tuple[Sequence[FrameSet], list[Job]]:
-            views = zip(*(frame_set.pictures for frame_set in some), strict=True)
+            views = ([band.cut(s.pictures[n]) for s in some] for n, band in self.bands)
             return some, [encode(view) for encode, view in zip(encoders, views, strict=True)]
 
         # On a GPU one thread waits for a batch's results while the other queues the next.
@@ -117,6 +118,7 @@ class FlowDetector:
     def _describe(self, queued: tuple[Sequence[FrameSet], list[Job]]) -> _Batch:
         frame_sets, jobs = queued
         present = np.stack([frame_set.present for frame_set in frame_sets], 1, dtype=np.float32)
+        present = present[[camera for camera, _ in self.bands]]
         mask = torch.from_numpy(present).to(self.device, non_blocking=True)
         features = [job() for job in jobs]
         with mixed_precision(self.device):

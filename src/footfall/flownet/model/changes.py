@@ -14,7 +14,7 @@ _THRESHOLD = 6
 _OF_THE_CONTRAST = 0.3
 """In fog or glare the threshold falls to this share of the levels' standard deviation."""
 _REACH = 4
-"""Sampler around a patch within which a change alters its feature."""
+"""Samples around a patch within which a change alters its feature."""
 _FEWEST = 32
 _MOST_CHANGED = 0.6
 """The share of patches beyond which the whole view is done sooner."""

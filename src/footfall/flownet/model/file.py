@@ -12,10 +12,10 @@ from safetensors.torch import save
 from footfall.errors import FileError, file_errors
 from footfall.flownet.model.floor import neighbourhood_radius
 from footfall.flownet.model.network import FlowNetwork
-from footfall.flownet.settings import Settings
+from footfall.flownet.settings import FORMAT_1, Settings
 from footfall.io.files import atomic_write
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _KEY = "footfall"
 
 
@@ -62,8 +62,11 @@ class Model:
         if _KEY not in metadata:
             raise FileError(path, "is a safetensors file, but not a model from `footfall train`")
         try:
-            if (version := json.loads(metadata[_KEY])["version"]) <= FORMAT_VERSION:
-                header = Header.model_validate_json(metadata[_KEY])
+            stored = json.loads(metadata[_KEY])
+            if (version := stored["version"]) == 1:
+                stored |= {"version": 2, "settings": FORMAT_1 | stored["settings"]}
+            if version <= FORMAT_VERSION:
+                header = Header.model_validate(stored)
                 model = cls.untrained(header.settings, header.cameras, header.step_seconds)
                 model.network.load_state_dict(weights)
                 return cls(model.network, header)

@@ -12,7 +12,7 @@ from torch import Tensor
 from footfall.compute.device import mixed_precision
 from footfall.flownet.model.changes import ChangeDetector
 from footfall.flownet.model.encoder import STRIDE, Encoder, as_tensor
-from footfall.flownet.model.patches import Kernel, LayerInput, cut
+from footfall.flownet.model.patches import Kernel, LayerInput, cut, whole_windows
 from footfall.flownet.model.quantised import QuantisedEncoder
 from footfall.flownet.settings import Settings
 
@@ -34,11 +34,31 @@ def last_refresh(step: int) -> int:
 
 def encoder_factory(encoder: Encoder, settings: Settings, device: torch.device) -> EncoderFactory:
     """Use the fastest form of an encoder whose batch norms are folded."""
-    on_x86 = device.type == "cpu" and torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    in_patches = not any(side % STRIDE for side in settings.picture_size or ())
-    if on_x86 and in_patches and not settings.train_encoder:
+    if _in_integers(settings, device):
         return partial(IncrementalEncoder, QuantisedEncoder(encoder))
     return lambda _: float_encoder(encoder, device)
+
+
+def still_encoder(
+    encoder: Encoder, settings: Settings, device: torch.device
+) -> Callable[[np.ndarray], Tensor]:
+    """The same, for (n, height, width, 3) pictures that have no steps before them."""
+    if not _in_integers(settings, device):
+        return lambda pictures: float_encoder(encoder, device)(list(pictures))()
+    quantised = QuantisedEncoder(encoder)
+
+    def encode(pictures: np.ndarray) -> Tensor:
+        # As one tall picture: each is then the other's padding.
+        values = quantised(pictures.reshape(1, -1, *pictures.shape[2:]), whole_windows)
+        return quantised.features(values.reshape(len(pictures), -1, *values.shape[2:]))
+
+    return encode
+
+
+def _in_integers(settings: Settings, device: torch.device) -> bool:
+    on_x86 = device.type == "cpu" and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    in_patches = not any(side % STRIDE for side in settings.picture_size or ())
+    return on_x86 and in_patches and not settings.train_encoder
 
 
 def float_encoder(encoder: Encoder, device: torch.device) -> ViewEncoder:

@@ -18,7 +18,7 @@ from footfall.flownet.model.projection import EXTRA_CUES, Projection
 from footfall.flownet.settings import Settings
 
 _EMPTY_LOGIT = -5.0
-"""Nearly every cell is empty, and starting mask spares the first steps from learning it."""
+"""Nearly every cell is empty, and starting there spares the first steps from learning it."""
 
 
 def _block(

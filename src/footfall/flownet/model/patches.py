@@ -28,8 +28,7 @@ class LayerInput:
 
     def __init__(self, whole: np.ndarray, side: int, kernel: Kernel) -> None:
         (_, height, width, channels), rim = whole.shape, kernel.size // 2
-        blank = np.full((width + 2 * rim, channels), kernel.blank, np.uint8)
-        self._padded = blank[None].repeat(height + 2 * rim, 0)
+        self._padded = _padded(whole, kernel)
         self._inside = self._padded[rim : rim + height, rim : rim + width]
         self._patches, self._side, self._kernel = _in_patches(self._inside, side), side, kernel
         # A row of a window is one item, which NumPy copies whole. The items overlap in memory.
@@ -57,7 +56,7 @@ class LayerInput:
         If the kernel pools, return the highest value of each window.
         """
         if patches is None:
-            return (self._pool() if self._kernel.pooled else self._padded.copy())[None]
+            return _pooled(self._padded.copy(), self._kernel)
         corners = self._side * self._bytes_to(*patches)
         if self._kernel.pooled:
             places = np.add.outer(self._taps, np.add.outer(corners, self._outputs).ravel())
@@ -66,12 +65,26 @@ class LayerInput:
             found = self._runs[np.add.outer(corners, self._windows)].view(np.uint8)
         return found.reshape(len(corners), *self._outputs.shape, -1)
 
-    def _pool(self) -> np.ndarray:
-        size, stride, values = self._kernel.size, self._kernel.stride, self._padded
-        for length in self._inside.shape[:2]:
-            shifted = (values[shift : shift + length : stride] for shift in range(size))
-            values = reduce(np.maximum, shifted).swapaxes(0, 1)
-        return values
+
+def whole_windows(values: np.ndarray, kernel: Kernel) -> np.ndarray:
+    """Return what a `LayerInput` would read of a whole view, without keeping it."""
+    return _pooled(_padded(values, kernel), kernel)
+
+
+def _padded(whole: np.ndarray, kernel: Kernel) -> np.ndarray:
+    (_, height, width, channels), rim = whole.shape, kernel.size // 2
+    padded = np.empty((height + 2 * rim, width + 2 * rim, channels), np.uint8)
+    padded[:rim] = padded[rim + height :] = kernel.blank
+    padded[:, :rim] = padded[:, rim + width :] = kernel.blank
+    padded[rim : rim + height, rim : rim + width] = whole
+    return padded
+
+
+def _pooled(padded: np.ndarray, kernel: Kernel) -> np.ndarray:
+    for length in np.subtract(padded.shape[:2], kernel.size - 1) if kernel.pooled else ():
+        shifted = (padded[shift : shift + length : kernel.stride] for shift in range(kernel.size))
+        padded = reduce(np.maximum, shifted).swapaxes(0, 1)
+    return padded[None]
 
 
 def cut(picture: np.ndarray, side: int, patches: Patches) -> np.ndarray:

@@ -4,73 +4,70 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.random import Generator
 
-from footfall.core.body import HEIGHT, WIDTH
 from footfall.flownet.model.views import EncoderView
 from footfall.geometry.grid import Grid
 
-_BODY_RADIUS = 0.6 * WIDTH
+_ROUNDING = np.array([64, 32])
+"""Crops keep to a few sizes, as each one compiles kernels of its own."""
+_CONTEXT = 12
+"""Pixels kept around those that are read."""
 
 
 @dataclass(frozen=True, eq=False)
-class Augmentation:
-    """A view that is cropped, perhaps mirrored, and lit differently."""
+class Crop:
+    """A part of a view, perhaps zoomed and mirrored."""
 
     view: EncoderView
     affine: np.ndarray
-    colours: np.ndarray
-    """(256, 1, 3): a look-up table."""
 
     def __call__(self, picture: np.ndarray) -> np.ndarray:
         size = self.view.camera.size
-        moved = cv2.warpAffine(picture, self.affine[:2], size, borderMode=cv2.BORDER_REPLICATE)
-        return cv2.LUT(moved, self.colours)
+        return cv2.warpAffine(picture, self.affine[:2], size, borderMode=cv2.BORDER_REPLICATE)
 
 
-def random_augmentation(
-    view: EncoderView, rng: np.random.Generator, mirrored: bool
-) -> Augmentation:
-    """Draw a zoom, a shift, a colour gain and a gamma."""
-    size = view.camera.size
-    zoom = np.exp(rng.uniform(-0.12, 0.2) + rng.uniform(-0.06, 0.06, 2))
-    shift = rng.uniform(size=2) * size * (1 - zoom)
+def random_crop(view: EncoderView, read: np.ndarray | None, rng: Generator, varied: bool) -> Crop:
+    """Return a crop that holds the (n, 2) pixels `read`; with none, one of the view's size."""
+    size, zoom, shift = np.array(view.camera.size), np.ones(2), np.zeros(2)
+    if varied and rng.random() > 0.25:  # The rest are as sharp as tracking has them.
+        zoom = np.exp(rng.uniform(-0.12, 0.16) + rng.uniform(-0.06, 0.06, 2))
+    if read is None:
+        shift = rng.uniform(size=2) * size * (1 - zoom)
+    else:
+        low = np.maximum(read.min(0) - _CONTEXT, 0) * zoom
+        span = np.minimum(read.max(0) + _CONTEXT, size) * zoom - low
+        size = np.ceil(span / _ROUNDING).astype(int) * _ROUNDING
+        shift = np.round(rng.uniform(size=2) * (size - span) - low)
     affine = np.array([[zoom[0], 0, shift[0]], [0, zoom[1], shift[1]], [0, 0, 1]])
-    if mirrored:
+    if varied and read is not None and rng.random() < 0.5:
         affine = np.array([[-1, 0, size[0] - 1], [0, 1, 0], [0, 0, 1]]) @ affine
-    usable = cv2.warpAffine(view.usable.view(np.uint8), affine[:2], size, flags=cv2.INTER_NEAREST)
-    gain = np.exp(rng.uniform(-0.3, 0.2) + rng.uniform(-0.08, 0.08, 3))
-    levels = np.linspace(0, 1, 256)[:, None, None] ** np.exp(rng.uniform(-0.3, 0.3))
-    colours = np.clip(255 * levels * gain, 0, 255).astype(np.uint8)
-    return Augmentation(EncoderView(view.camera.warped(affine, size), usable > 0), affine, colours)
+    return Crop(view.warped(affine, (int(size[0]), int(size[1]))), affine)
 
 
-def random_patch(
-    grid: Grid, around: np.ndarray, side: int, rng: np.random.Generator, turned: bool
-) -> Grid:
-    """Return a square patch that holds `around`: turned and mirrored, or of whole cells."""
+def relit(picture: np.ndarray, rng: Generator, strongly: bool) -> np.ndarray:
+    """Change the gain, tint and gamma; if `strongly`, as night, lamps or a poor camera would."""
+    gain, tint, gamma = (1.4, 0.35, 0.6) if strongly else (0.3, 0.08, 0.3)
+    if strongly and rng.random() < 0.4:
+        # An infrared picture weighs the colours in its own way.
+        weights = np.tile(rng.dirichlet((3, 3, 1.5)), (3, 1))
+        picture, tint = cv2.transform(picture, weights), 0.0
+    if strongly and rng.random() < 0.4:
+        picture = cv2.GaussianBlur(picture, (5, 5), rng.uniform(0.5, 1.3))
+    levels = np.linspace(0, 1, 256)[:, None, None] ** np.exp(rng.uniform(-gamma, gamma))
+    levels = levels * np.exp(rng.uniform(-gain, 0.2) + rng.uniform(-tint, tint, 3))
+    picture = cv2.LUT(picture, np.clip(255 * levels, 0, 255).astype(np.uint8))
+    if strongly and rng.random() < 0.6:
+        noise = rng.integers(-128, 128, picture.shape, np.int8)
+        picture = cv2.addWeighted(picture, 1, noise, rng.uniform(0.02, 0.12), 0, dtype=cv2.CV_8U)
+    return picture
+
+
+def random_patch(grid: Grid, around: np.ndarray, side: int, rng: Generator, turn: float) -> Grid:
+    """Return a square patch that holds `around`: turned up to `turn` degrees, or of whole cells."""
     cells = grid.to_cells(around) + rng.uniform(-0.3, 0.3, 2) * side
-    if not turned:
+    if not turn:
         return Grid(grid.to_metres(cells.round() + (side - 1) % 2 / 2), grid.axes, (side, side))
-    angle = rng.uniform(0, 2 * np.pi)
+    angle = np.radians(rng.uniform(-turn, turn))
     axes = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
-    axes[0] *= rng.choice([-1, 1])
-    return Grid(grid.to_metres(cells), axes * grid.cell, (side, side))
-
-
-def depth_map(
-    view: EncoderView, people: np.ndarray, stride: int, shape: tuple[int, int]
-) -> np.ndarray:
-    """Return the metres to the nearest person at each feature; infinite where there is none."""
-    bearings = np.arange(8) * np.pi / 4
-    around = _BODY_RADIUS * np.column_stack([np.cos(bearings), np.sin(bearings)])
-    heights = np.array([0, HEIGHT / 2, HEIGHT + 0.1])
-    pixels, visible = view.camera.project((people[:, None] + around)[:, :, None], heights)
-    distances = np.linalg.norm(view.camera.rays(people), axis=1)
-    depth = np.full(shape, np.inf, np.float32)
-    for person in np.flatnonzero(visible.any((1, 2))):
-        corners = pixels[person].reshape(-1, 2) / stride
-        left, top = np.maximum(np.floor(corners.min(0)), 0).astype(int)
-        right, bottom = np.ceil(corners.max(0)).astype(int) + 1
-        box = depth[top:bottom, left:right]
-        np.minimum(box, distances[person], out=box)
-    return depth
+    return Grid(grid.to_metres(cells), axes @ grid.axes, (side, side))

@@ -17,17 +17,18 @@ from footfall.core.progress import Progress
 from footfall.errors import FootfallError
 from footfall.flownet.model.encoder import fold_batch_norms
 from footfall.flownet.model.file import Model
+from footfall.flownet.model.incremental import still_encoder
 from footfall.flownet.model.network import FlowNetwork
 from footfall.flownet.settings import Settings
 from footfall.flownet.training.checkpoint import Checkpoint
-from footfall.flownet.training.feature_cache import FeatureCache
 from footfall.flownet.training.losses import flow_loss
 from footfall.flownet.training.pairs import FramePairs
+from footfall.flownet.training.pictures import Pictures
 from footfall.flownet.training.samples import Sample, Sampler
 from footfall.scene import Scene
 
 CHECKPOINT_SECONDS = 15.0
-_VARIANTS, _ORDER, _SAMPLE = range(3)
+_ORDER, _SAMPLE = 1, 2
 """Separate random streams. Each sample has its own, so a resumed run draws what the first would."""
 
 
@@ -51,9 +52,9 @@ def fit(
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     encoder = copy.deepcopy(network.encoder)
     fold_batch_norms(encoder)
-    cache = FeatureCache(scene, pairs, settings, device, np.random.default_rng([seed, _VARIANTS]))
-    cache.fill(encoder, progress)
-    sampler = Sampler(scene, cache, model)
+    pictures = Pictures.read(scene, pairs, settings, progress)
+    encode = None if settings.train_encoder else still_encoder(encoder, settings, device)
+    sampler = Sampler(scene, pictures, model, encode, device)
 
     count = len(sampler.pairs.pairs)
     steps = steps or _scheduled_steps(settings, count)
@@ -83,7 +84,7 @@ def fit(
         scaler.update()
 
     saved = time.monotonic()
-    # Batch norms keep running means, which two sampler at once would update in no fixed order.
+    # Batch norms keep running means, which two samples at once would update in no fixed order.
     alone = settings.batch_norm or settings.train_encoder
     with Workers(device, 1 if alone else settings.batch) as workers:
         for step in range(checkpoint.restore(), steps):

@@ -1,5 +1,6 @@
 """Drawing augmented pairs of frames, with their labels."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,21 +9,22 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from footfall.flownet.model.encoder import STRIDE
+from footfall.core.body import HEIGHT
+from footfall.flownet.model.encoder import as_tensor
 from footfall.flownet.model.file import Model
 from footfall.flownet.model.floor import border_cells, floor_grid
 from footfall.flownet.model.projection import Projection, project
-from footfall.flownet.model.views import EncoderView
-from footfall.flownet.training.augment import depth_map, random_patch
-from footfall.flownet.training.feature_cache import FeatureCache
+from footfall.flownet.model.views import Band
+from footfall.flownet.training.augment import Crop, random_crop, random_patch, relit
 from footfall.flownet.training.losses import label_map
+from footfall.flownet.training.pasting import Paster
+from footfall.flownet.training.pictures import Pictures
 from footfall.geometry.grid import Grid
 from footfall.scene import Scene
 
 _NEAR_LABEL = 0.5
 _NEAR_IGNORED = 0.8
-_PERSONAL_SPACE, _SIDE_BY_SIDE, _FAR = 0.5, 1.0, 1e3
-_PASTES_TRIED = 32
+_BODY = np.linspace(0, HEIGHT, 4)
 _AROUND_A_PERSON = 0.75
 """The share of patches put where someone is. The rest learn the clutter where nobody goes."""
 
@@ -43,48 +45,59 @@ class Sample:
 
 
 class Sampler:
-    """Draws training samples from a feature cache."""
+    """Draws training samples from the labelled frames."""
 
-    def __init__(self, scene: Scene, cache: FeatureCache, model: Model) -> None:
-        self.cache, self.pairs, self.settings = cache, cache.pairs, cache.settings
-        self.radius = model.network.radius
+    def __init__(
+        self,
+        scene: Scene,
+        pictures: Pictures,
+        model: Model,
+        encode: Callable[[np.ndarray], Tensor] | None,
+        device: torch.device,
+    ) -> None:
+        """`encode` is the frozen encoder, if it is frozen."""
+        self.pictures, self.pairs, self.settings = pictures, pictures.pairs, model.header.settings
+        self.encode, self.device, self.radius = encode, device, model.network.radius
         self.grid = floor_grid(scene, self.settings, model.header.step_seconds)
         self.fine = Grid.covering(scene.tracked.buffer(0.5).bounds, self.grid.cell / 2)
         self.live = scene.live_cells(self.fine)
         self.inside = shapely.intersects_xy(scene.area, *np.moveaxis(self.fine.centres(), -1, 0))
         self.spots = self.fine.centres()[self.live & self.inside]
-        people = self.pairs.people
-        self.places = np.full((len(people), max(1, *map(len, people))), np.nan, np.complex128)
-        for places, found in zip(self.places, people, strict=True):
-            places[: len(found)] = found @ (1, 1j)
+        pastes = self.settings.augment and self.settings.crowding
+        self.paster = Paster(pictures, self.settings) if pastes else None
 
     def draw(self, index: int, rng: Generator) -> Sample:
         """Return pair `index` on a random patch of floor, augmented as the settings say."""
-        settings, pair, device = self.settings, self.pairs.pairs[index], self.cache.device
-        pasted, meetings = self._pair_to_paste(pair, rng)
-        present = self.cache.present[:, pair]
-        views = [self._with_pasted(camera, pair, pasted, rng) for camera in range(len(present))]
-        frames = np.append(pair, pasted).reshape(-1, 2).T
-        people, ignored = (
-            [np.concatenate([places[frame] for frame in side]) for side in frames]
-            for places in (self.pairs.people, self.pairs.ignored)
+        settings, pair, device = self.settings, self.pairs.pairs[index], self.device
+        people, ignored = ([of[n] for n in pair] for of in (self.pairs.people, self.pairs.ignored))
+        grid, heights, present = (
+            self.grid,
+            np.array(settings.heights),
+            self.pictures.present[:, pair],
         )
-
-        grid, heights = self.grid, np.array(settings.heights)
         if settings.crop:
-            crowd = meetings if len(meetings) else people[0]
-            crowd = crowd if len(crowd) and rng.random() < _AROUND_A_PERSON else self.spots
-            grid = random_patch(grid, rng.choice(crowd), settings.crop, rng, settings.augment)
+            crowd = people[0] if len(people[0]) and rng.random() < _AROUND_A_PERSON else self.spots
+            turn = settings.turn * settings.augment
+            grid = random_patch(grid, rng.choice(crowd), settings.crop, rng, turn)
         if settings.augment:
             heights = heights * np.exp(rng.uniform(-0.07, 0.07))
             kept = rng.random(len(present)) >= settings.view_dropout
             present &= kept[:, None] | ~kept.any()
-        projections = [project(view, grid, heights, device) for view, _ in views]
+        floor = grid.centres()
+        live, inside = (self.fine.look_up(mask, floor) for mask in (self.live, self.inside))
+        pasted = np.empty((2, 0, 2))
+        if self.paster and rng.random() < settings.crowding and self.pairs.labelled[pair].all():
+            pasted = self.paster.place(index, floor[live], rng)
+        inputs, projections, cameras = [], [], []
+        for camera, crop, pictures in self._crops(pair, pasted, floor, present, rng):
+            inputs.append(self.encode(pictures) if self.encode else as_tensor(pictures, device))
+            projections.append(project(crop.view, grid, heights, device))
+            cameras.append(camera)
 
-        live, inside = (self.fine.look_up(m, grid.centres()) for m in (self.live, self.inside))
-        visible = np.zeros((2, live.size), bool)
+        visible, present = np.zeros((2, live.size), bool), present[cameras]
         for projection, found in zip(projections, present, strict=True):
             visible[:, projection.cells.cpu().numpy()] |= found[:, None]
+        people = [np.concatenate(both) for both in zip(people, pasted, strict=True)]
         labels = np.stack([label_map(side, grid, settings.label_spread) for side in people])
         near, unsure = (
             np.stack([label_map(side, grid, reach) for side in places]) > np.exp(-0.5)
@@ -93,41 +106,39 @@ class Sampler:
         # Outside the area a label says where someone is, but not that nobody else is found.
         known = (near | inside & ~unsure) & live & visible.reshape(near.shape)
         known &= self.pairs.labelled[pair, None, None]
-        inputs = [values.to(device).permute(0, 3, 1, 2) for _, values in views]
         maps = present, labels[:, None], known[:, None], live, border_cells(live, self.radius)
         tensors = (torch.tensor(values, dtype=torch.float32, device=device) for values in maps)
         return Sample(grid, inputs, projections, *tensors)
 
-    def _pair_to_paste(self, pair: np.ndarray, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
-        """Choose the pair for copy-paste augmentation, if any, and return where people meet.
-
-        Footage has few people side by side, which is where they are hardest to count. So of the
-        pairs that are tried, the one that comes closest is taken.
-        """
-        nobody = pair[:0], np.empty((0, 2))
-        if not self.settings.augment or rng.random() >= self.settings.crowding:
-            return nobody
-        others = rng.permuted(rng.choice(self.pairs.pairs, _PASTES_TRIED), axis=1)
-        own, pasted = self.places[pair], self.places[others]
-        apart = np.nan_to_num(np.abs(pasted[..., None] - own[:, None]), nan=_FAR)
-        nearest = apart.min((1, 2, 3))
-        usable = (nearest > _PERSONAL_SPACE) & self.pairs.labelled[pair].all()
-        usable &= self.pairs.labelled[others].all(1) & self.cache.present[:, others].all((0, 2))
-        if not usable.any():
-            return nobody
-        best = np.flatnonzero(usable)[np.argmin(nearest[usable])]
-        met = own[0, apart[best, 0].min(0) < _SIDE_BY_SIDE]
-        return others[best], np.column_stack([met.real, met.imag])
-
-    def _with_pasted(
-        self, camera: int, pair: np.ndarray, pasted: np.ndarray, rng: Generator
-    ) -> tuple[EncoderView, Tensor]:
-        """Return a camera's two frames, with copy-pasted people wherever they are in front."""
-        view, values = self.cache.draw(camera, np.append(pair, pasted), rng)
-        stride, people = 1 if self.settings.train_encoder else STRIDE, self.pairs.people
-        shape = values.shape[1], values.shape[2]
-        for side, frame in enumerate(pasted):
-            own, other = (depth_map(view, people[n], stride, shape) for n in (pair[side], frame))
-            nearer = torch.from_numpy(other < own)
-            values[side][nearer] = values[2 + side][nearer]
-        return view, values[:2]
+    def _crops(
+        self,
+        pair: np.ndarray,
+        pasted: np.ndarray,
+        floor: np.ndarray,
+        present: np.ndarray,
+        rng: Generator,
+    ) -> Iterator[tuple[int, Crop, np.ndarray]]:
+        """Yield the camera, the crop and its two pictures, for each band that shows some floor."""
+        settings, sparse = self.settings, floor[1::3, 1::3].reshape(-1, 1, 2)
+        cropping = settings.crop and settings.views == "pooled" and not settings.train_encoder
+        wanted: list[list[tuple[Band, np.ndarray | None]]] = []
+        for framing, found in zip(self.pictures.framings, present, strict=True):
+            read = [band.view.project(sparse, _BODY) for band in framing.bands]
+            wanted.append([
+                (band, pixels[visible] if cropping else None)
+                for band, (pixels, visible) in zip(framing.bands, read, strict=True)
+                if not cropping or (found.any() and visible.any())
+            ])  # fmt: skip
+        if not any(wanted):  # The layers need some view, even if it shows nothing of the patch.
+            wanted[0].append((self.pictures.framings[0].bands[0], np.zeros((1, 2))))
+        for camera, bands in enumerate(wanted):
+            both = [self.pictures.frames[camera][frame] for frame in pair]
+            if self.paster and pasted.size and bands:
+                both = self.paster.paste(camera, pair, pasted, rng)
+            strongly, light = rng.random() < settings.relighting, rng.integers(2**32)
+            for band, pixels in bands:
+                crop = random_crop(band.view, pixels, rng, settings.augment)
+                tall = np.concatenate([crop(band.cut(picture)) for picture in both])
+                if settings.augment:
+                    tall = relit(tall, np.random.default_rng(light), strongly)
+                yield camera, crop, tall.reshape(2, -1, *tall.shape[1:])
