@@ -121,12 +121,13 @@ def test_links_in_the_manual_lead_somewhere(page):
 
 
 def test_the_commands_and_code_of_the_readme(site, model, tmp_path, monkeypatch):
-    """On simulated footage, with a ready model for the training and a table for the clicks."""
+    """On simulated footage, with ready calibrations, a ready model and a table for the clicks."""
     monkeypatch.chdir(tmp_path)
     sources = dict(zip(("door", "hall"), load_scene(site).sources, strict=False))
     spots = np.array([(1, 1), (5, 1), (5, 4), (1, 4), (3, 2), (2, 3.5), (4.5, 2.5), (3, 0.7)])
     for name, source in sources.items():
         shutil.copy(source.footage.files[0], f"{name}.mp4")
+        shutil.copy(source.files[0], f"{name}.json")
         rows = np.hstack([source.camera.project(spots)[0], spots])
         np.savetxt(f"{name}.csv", rows, "%.2f", ",", header="u,v,x,y", comments="")
     crowd = read_positions(site.with_name("truth.csv"))[0]

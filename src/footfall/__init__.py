@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from footfall.core.tracks import Tracks
     from footfall.geometry.camera import Camera
     from footfall.jobs.calibrate import calibrate
+    from footfall.jobs.calibrate_from_people import calibrate_from_people
     from footfall.jobs.check import check
     from footfall.jobs.count import count
     from footfall.jobs.demo import demo
@@ -29,8 +30,8 @@ if TYPE_CHECKING:
 __version__ = "0.3.0"
 __all__ = [
     "Camera", "Detections", "FootfallError", "Scene", "TrackerConfig", "Tracks", "calibrate",
-    "check", "count", "demo", "evaluate", "export", "follow", "fuse", "init", "link", "load_scene",
-    "render", "track", "train", "write_report",
+    "calibrate_from_people", "check", "count", "demo", "evaluate", "export", "follow", "fuse",
+    "init", "link", "load_scene", "render", "track", "train", "write_report",
 ]  # fmt: skip
 _HOMES = {"Camera": "geometry.camera", "Scene": "scene", "load_scene": "scene"}
 _HOMES |= {"Detections": "core.detections", "Tracks": "core.tracks", "TrackerConfig": "core.config"}

@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 
 import cv2
@@ -10,7 +9,8 @@ import numpy as np
 import tomlkit
 
 from footfall.calibration.from_points import Fit
-from footfall.errors import FileError, FootfallError
+from footfall.calibration.saving import calibration_text, camera_table, numbered, replace_keys
+from footfall.errors import FileError
 from footfall.geometry.camera import Size
 from footfall.geometry.floor_lines import in_picture, metre_grid
 from footfall.io.calibration import read_calibration
@@ -69,36 +69,22 @@ class Subject:
 
     def save(self, fit: Fit, pixels: np.ndarray, floor: np.ndarray, proof: np.ndarray) -> Path:
         """Write a new calibration file and the RGB `proof` beside it, and point the scene at it."""
-        stem = self.scene.parent / "calibration" / file_name(self.table.name)
         # An earlier calibration may have taken hours, so no file is replaced.
-        paths = (Path(f"{stem}{f'-{number}' * (number > 1)}.json") for number in count(1))
+        paths = numbered(self.scene.parent / "calibration" / f"{file_name(self.table.name)}.json")
         path = next(p for p in paths if not p.exists() and not p.with_suffix(".jpg").exists())
         content = {"made_by": _MAKER, **fit.parts, "points": np.hstack([pixels, floor]).tolist()}
-        lines = ",\n".join(f'  "{key}": {json.dumps(value)}' for key, value in content.items())
-        text = self._scene_using(path.relative_to(self.scene.parent).as_posix())
+        document = tomlkit.parse(read_text(self.scene))
+        name = path.relative_to(self.scene.parent).as_posix()
+        replace_keys(
+            camera_table(document, self.table.name), "calibration", name, ("units", "size")
+        )
         with (
             atomic_write(self.scene.resolve()) as scene,
             atomic_write(path) as calibration,
             atomic_write(path.with_suffix(".jpg")) as picture,
         ):
-            calibration.write_text(f"{{\n{lines}\n}}\n", encoding="utf-8")
+            calibration.write_text(calibration_text(content), encoding="utf-8")
             cv2.imencode(".jpg", proof[..., ::-1])[1].tofile(picture)
-            scene.write_text(text, encoding="utf-8")
+            scene.write_text(tomlkit.dumps(document), encoding="utf-8")
             scene.chmod(self.scene.stat().st_mode)  # It may be private, for a stream's password.
         return path
-
-    def _scene_using(self, calibration: str) -> str:
-        """Change this camera's keys alone. The old ones stay behind as a comment."""
-        document = tomlkit.parse(read_text(self.scene))
-        tables = document["camera"]
-        listed = tables if isinstance(tables, list) else [tables]
-        table = next((t for t in listed if str(t["name"]) == self.table.name), None)
-        if table is None:
-            raise FootfallError(f"camera {self.table.name!r} is no longer in the scene")
-        old = tomlkit.inline_table()
-        for key in [key for key in ("calibration", "units", "size") if key in table]:
-            old[key] = table.pop(key).unwrap()
-        table["calibration"] = calibration
-        if old and not isinstance(table, type(old)):
-            table["calibration"].comment(f"was {old.as_string()}")
-        return tomlkit.dumps(document)

@@ -25,6 +25,20 @@ Detector = Annotated[
     str,
     Parameter(help="A transformers object detector, by hub name or folder; used with no boxes."),
 ]
+Height = Annotated[
+    float, Parameter(help="People's mean height in metres, which sets a new calibration's scale.")
+]
+CameraHeight = Annotated[
+    tuple[str, float] | None,
+    Parameter(help="NAME METRES: a camera's height above the floor, to set the scale instead."),
+]
+Length = Annotated[
+    tuple[str, float, float, float, float, float] | None,
+    Parameter(
+        help="NAME U V U V METRES: two spots on the floor, in a camera's pixels, and the distance "
+        "between them, to set the scale instead."
+    ),
+]
 Device = Annotated[str, Parameter(help="cpu, cuda or cuda:N; auto takes CUDA if there is one.")]
 
 

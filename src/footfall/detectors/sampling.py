@@ -13,6 +13,7 @@ from footfall.core.timeline import Timeline, nearest, pictures_at
 from footfall.core.view_boxes import ViewBoxes
 from footfall.detectors.clips import choose_clips
 from footfall.detectors.filtering import filter_boxes
+from footfall.detectors.reuse import Detect, detect_or_reuse
 from footfall.detectors.tiles import Tile, merge_tiles, plan_bands, whole_picture
 from footfall.scene import Scene
 from footfall.scene.source import CameraSource
@@ -44,6 +45,14 @@ def box_steps(scene: Scene, timeline: Timeline, rate: float) -> np.ndarray:
     return timeline[usable].thinned(rate).time
 
 
+def load_detector(name: str, device: str | None) -> Detect:
+    """Return `detect_boxes` with this detector. Only here is torch imported."""
+    from footfall.compute.device import choose_device
+    from footfall.detectors.transformer import Detector, detect_boxes
+
+    return partial(detect_boxes, Detector(name, choose_device(device)))
+
+
 def sample_boxes(
     scene: Scene,
     times: np.ndarray,
@@ -64,10 +73,7 @@ def sample_boxes(
 
     sample, detected = chosen(), []
     if wanting:
-        from footfall.compute.device import choose_device
-        from footfall.detectors.transformer import Detector, detect_boxes
-
-        detect = partial(detect_boxes, Detector(detector, choose_device(device)))
+        detect = load_detector(detector, device)
         if budget.tiling:
             probes = sample[
                 np.unique(np.linspace(0, len(sample) - 1, budget.tiling.probes, dtype=int))
@@ -77,7 +83,8 @@ def sample_boxes(
                 tiles += _useful_tiles(scene, tiles[0], probe, budget.tiling)
                 progress("Trying tiles", done, len(wanting))
             sample = chosen() if any(len(tiles) > 1 for tiles in wanting) else sample
-        found = iter(detect([tile for tiles in wanting for tile in tiles], sample, progress))
+        every = [tile for tiles in wanting for tile in tiles]
+        found = iter(detect_or_reuse(detect, every, sample, progress))
         detected = [
             merge_tiles(tiles, list(islice(found, len(tiles))), budget.tiling or TilingConfig())
             for tiles in wanting

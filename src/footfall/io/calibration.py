@@ -27,6 +27,7 @@ _SPELLINGS = {
     "size": "size imagesize resolution",
     "width": "width imagewidth",
     "height": "height imageheight",
+    "detected": "detectedframes",
 }
 _NAMES = {spelling: name for name, all_ in _SPELLINGS.items() for spelling in all_.split()}
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from footfall.errors import FileError, FootfallError
 from footfall.io.files import atomic_write, check_output
 from footfall.io.labels import positions_table
+from footfall.scene.layouts.layout import Layout
 from footfall.scene.layouts.own import own_footage
 from footfall.scene.layouts.pets import pets
 from footfall.scene.layouts.wildtrack import wildtrack_like
@@ -27,19 +28,7 @@ def init(
     """
     output = Path(output)
     paths = [Path(sources)] if isinstance(sources, Path | str) else list(map(Path, sources))
-    if not paths:
-        raise FootfallError("name the videos, or the folders that hold the footage")
-    if fps is not None and not 0 < fps < inf:
-        raise FootfallError(f"the frame rate must be above 0, not {fps}")
-    for path in paths:
-        if not path.exists():
-            raise FileError(path, "No such file or directory")
-    layout = wildtrack_like(paths[0]) or pets(paths) or own_footage(paths)
-    layout = replace(layout, fps=fps or layout.fps)
-    for camera in layout.cameras:
-        files = camera["source"] if isinstance(camera["source"], list) else [camera["source"]]
-        if open_footage(list(map(str, files)), Path()).timestamps is None and not layout.fps:
-            raise FileError(files[0], "has no timestamps; give its frame rate with --fps")
+    layout = find_layout(paths, fps)
 
     texts, labels = {}, None
     if layout.annotations:
@@ -58,3 +47,21 @@ def init(
         for path, text in texts.items():
             stack.enter_context(atomic_write(path)).write_text(text, encoding="utf-8")
     return output
+
+
+def find_layout(paths: Sequence[Path], fps: float | None) -> Layout:
+    """Return the cameras in some videos or folders, with `fps` if it is given."""
+    if not paths:
+        raise FootfallError("name the videos, or the folders that hold the footage")
+    if fps is not None and not 0 < fps < inf:
+        raise FootfallError(f"the frame rate must be above 0, not {fps}")
+    for path in paths:
+        if not path.exists():
+            raise FileError(path, "No such file or directory")
+    layout = wildtrack_like(paths[0]) or pets(paths) or own_footage(paths)
+    layout = replace(layout, fps=fps or layout.fps)
+    for camera in layout.cameras:
+        files = camera["source"] if isinstance(camera["source"], list) else [camera["source"]]
+        if open_footage(list(map(str, files)), Path()).timestamps is None and not layout.fps:
+            raise FileError(files[0], "has no timestamps; give its frame rate with --fps")
+    return layout

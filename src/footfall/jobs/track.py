@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TextIO
 
 from footfall.analysis.results import scene_recording
+from footfall.core.body import HEIGHT
 from footfall.core.config import TrackerConfig
 from footfall.core.detections import Detections
 from footfall.core.progress import Progress, silent
@@ -21,7 +22,9 @@ from footfall.io.recording import write_recording
 from footfall.io.scene_file import read_scene_file
 from footfall.io.tracks import tracks_csv
 from footfall.jobs import require_extra, require_vision
+from footfall.jobs.calibrate_from_people import Surveyor
 from footfall.jobs.fuse import fuse
+from footfall.jobs.set_up import set_up
 from footfall.jobs.train import train_once
 from footfall.linking import KSP, Linker, Pipeline, Term, choose_linker
 from footfall.linking.online import link_in_windows
@@ -34,7 +37,7 @@ _MOST_WORKERS = 256
 
 
 def track(
-    scene: Path | str,
+    scene: Path | str | Sequence[Path | str],
     output: Path | str,
     *,
     model: Path | str | None = None,
@@ -51,6 +54,10 @@ def track(
     rate: float = DEFAULT_RATE,
     detector: str = DEFAULT_DETECTOR,
     seed: int = 0,
+    fps: float | None = None,
+    height: float = HEIGHT,
+    camera_height: tuple[str, float] | None = None,
+    length: tuple[str, float, float, float, float, float] | None = None,
     device: str | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -58,6 +65,10 @@ def track(
 ) -> Tracks:
     """Track a scene's footage, and write tracks.csv and report.html into the folder `output`.
 
+    In place of a `scene`, give videos or folders, and `fps` if their timestamps are wrong. Cameras
+    with no calibration are calibrated as by `calibrate_from_people`, with its `height`,
+    `camera_height` and `length`, into `output`/scene.toml. Those that share no people with the
+    rest are tracked in `output`/floor-2 and so on; the first floor's tracks are returned.
     With no `model`, the cameras' boxes are fused if all have some. Otherwise a model is first
     trained on the whole scene, with `detector` and `seed`, and kept in `output`.
     `sources` gives other footage for the cameras that it names. `footage` puts it in the report.
@@ -69,6 +80,11 @@ def track(
     output, frames = Path(output), frames or slice(None)
     check_rate(rate)
     _check_cluster(workers, scheduler)
+    inputs = [Path(scene)] if isinstance(scene, Path | str) else list(map(Path, scene))
+    scene, *others = set_up(
+        inputs, output, Surveyor(height, camera_height, length, detector),
+        fps=fps, for_model=bool(model or sources), device=device, progress=progress,
+    )  # fmt: skip
     boxed = all(table.boxes for table in read_scene_file(Path(scene)).camera)
     fused = boxed and model is None and not sources
     loaded = load_scene(scene, sources=sources, with_boxes=fused)
@@ -108,6 +124,12 @@ def track(
         text = render_report(loaded, timeline, tracks, footage=footage, progress=progress)
         with atomic_write(page, journal.folder / page.name) as scratch:
             scratch.write_text(text, encoding="utf-8")
+    for other in others:
+        track(
+            other, other.parent, frames=frames, linker=link, config=config, fill=fill,
+            smooth=smooth, footage=footage, rate=rate, detector=detector, seed=seed, device=device,
+            workers=workers, scheduler=scheduler, progress=progress,
+        )  # fmt: skip
     return tracks
 
 

@@ -7,9 +7,12 @@ from cyclopts import Parameter
 
 import footfall
 from footfall.cli.app import (
+    CameraHeight,
     Detector,
     Device,
     Frames,
+    Height,
+    Length,
     Rate,
     Seed,
     app,
@@ -17,13 +20,14 @@ from footfall.cli.app import (
     named_sources,
 )
 from footfall.cli.display import compiling_notice, progress_display
+from footfall.core.body import HEIGHT
 from footfall.detectors import DEFAULT_DETECTOR
 from footfall.errors import FootfallError
 
 
 @app.command
 def track(
-    scene: Path,
+    scene: list[Path],
     /,
     *,
     output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
@@ -40,16 +44,21 @@ def track(
     rate: Rate = 8.0,
     detector: Detector = DEFAULT_DETECTOR,
     seed: Seed = 0,
+    fps: float | None = None,
+    height: Height = HEIGHT,
+    camera_height: CameraHeight = None,
+    length: Length = None,
     device: Device = "auto",
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> None:
-    """Track the people in a scene's footage, or from its live cameras.
+    """Track the people in some videos, in a scene's footage, or from its live cameras.
 
     Parameters
     ----------
     scene
-        The scene's TOML file.
+        Videos or folders, one for each camera; or a scene's TOML file. Cameras with no
+        calibration are calibrated from their people, into the output folder.
     output
         The folder for tracks.csv and report.html. Live rows are printed as JSON lines, and
         kept in the folder if there is one.
@@ -72,24 +81,27 @@ def track(
         Put the cameras' pictures in the report.
     lag
         With live cameras, the seconds from a picture to its rows.
+    fps
+        The frame rate of images, or of videos whose timestamps are wrong.
     workers
         Run the network in this many local Dask processes.
     scheduler
         Run the network on the Dask cluster at this address.
     """
     from footfall.jobs.follow import is_live
+    from footfall.scene.layouts.own import is_footage
 
     sources = named_sources(source)
     shared: dict[str, Any] = {"sources": sources, "linker": linker, "rate": rate, "device": device}
     shared |= {"overlap": overlap, "smoothness": smoothness, "fill": fill, "smooth": smooth}
-    if is_live(scene, sources):
+    if not is_footage(scene) and is_live(scene[0], sources):
         from footfall.cli.live import relay
 
         if model is None:
             raise FootfallError("live cameras need a --model; train one on a recording of them")
         if frames != ":" or footage or workers or scheduler:
             raise FootfallError("--frames, --footage, --workers and --scheduler need recordings")
-        return relay(footfall.follow(scene, model=model, lag=lag, **shared), output)
+        return relay(footfall.follow(scene[0], model=model, lag=lag, **shared), output)
     if output is None:
         raise FootfallError("give the folder for the results with --output, or -o")
     with progress_display() as progress, compiling_notice():
@@ -101,6 +113,10 @@ def track(
             footage=footage,
             detector=detector,
             seed=seed,
+            fps=fps,
+            height=height,
+            camera_height=camera_height,
+            length=length,
             workers=workers,
             scheduler=scheduler,
             progress=progress,

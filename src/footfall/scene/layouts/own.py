@@ -36,6 +36,11 @@ class _Found(NamedTuple):
     """A file, a folder, a glob or some files."""
 
 
+def is_footage(paths: Sequence[Path]) -> bool:
+    """Tell videos and folders from a scene file, by which a command is given one path."""
+    return len(paths) != 1 or paths[0].is_dir() or paths[0].suffix.lower() in VIDEO_SUFFIXES
+
+
 def own_footage(sources: Sequence[Path]) -> Layout:
     """One folder holds the cameras. Of several, each is one camera, as is each video."""
     found = [camera for source in sources for camera in _cameras(source, len(sources) == 1)]

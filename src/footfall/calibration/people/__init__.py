@@ -1,0 +1,1 @@
+"""Calibrating cameras and their clocks from the people whom they see."""
