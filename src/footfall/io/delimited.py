@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from footfall.errors import FileError, file_errors
+from footfall.geometry.units import METRES
 from footfall.io.headings import MEASURED, bare_names, standard_name, with_units
 from footfall.io.table import Column, Table, check_length
 
@@ -22,6 +23,7 @@ _AT_ONCE = 50_000
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _RATE = re.compile(r"(?im)^\W*frame ?rate\W+(\d+[.,]?\d*)")
 """PeTrack and PedPy state it in a comment."""
+_UNIT = re.compile(r"(?m)^#.*\b(?:coordinates|X, ?Y)\b.*\bin (cm|mm)\b")
 
 
 class _Layout(NamedTuple):
@@ -39,10 +41,12 @@ def read_delimited(path: Path, text: str) -> Table:
     check_length(path, text.count("\n") - 1)
     layout = _find_layout(path, text)
     body = "".join(text.split("\n", layout.start)[layout.start :])
-    rate = _RATE.search(text[: len(text) - len(body)])
+    rate = _RATE.search(comments := text[: len(text) - len(body)])
     body = body.replace("\t", " ") if layout.separator == " " else body
     columns, line = _plain_rows(body, layout) or _any_rows(path, body, layout)
     table = Table.named(path, zip(layout.header, columns, strict=True), line)
+    if unit := _UNIT.search(comments):
+        table.scales.update(dict.fromkeys({"x", "y"} - table.scales.keys(), METRES[unit[1]]))
     fps = float(rate[1].replace(",", ".")) if rate else None
     return replace(table, headerless=layout.headerless, semicolons=layout.separator == ";", fps=fps)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from footfall.errors import FileError
 from footfall.io.stamps import read_times
@@ -16,6 +17,9 @@ _LONGEST_WRITING = 0.25
 """Seconds between the stamps of one frame's rows."""
 _SAME_PLACE = 0.3, 0.2
 """The side of a cell that holds one person: in metres, and in heights of a box."""
+_TURN = 0.75
+"""The share of a period within which nobody is seen twice."""
+_SAMPLE, _MOST_AT_ONCE = 1000, 256
 
 
 class FrameTimes(NamedTuple):
@@ -87,28 +91,74 @@ def _frames_of_stamps(table: Table, time: np.ndarray) -> np.ndarray:
     """Number the distinct times from 1, joining those that stamp the rows of one frame.
 
     Such stamps come in bursts that are short beside the time between them, and a burst holds
-    each person once.
+    each person once. With no pause between frames, one lasts most of the time in which a person
+    is seen again.
     """
     stamps, stamp = np.unique(time, return_inverse=True)
-    gaps = np.diff(stamps)
-    sizes = np.unique(gaps)
+    if len(people := table.people()) < 10:
+        return stamp + 1
+    cells, seen, gaps = _cells(people), ~table.nobody(), np.diff(stamps)
+    tracked = "id" in people and not people.missing("id").all()
+    if not tracked and np.allclose(gaps, gaps.round(), 0, 1e-6):
+        _check_resolution(table, stamp[seen], cells)
+    apart = not tracked and len(stamps) > 0.7 * len(people)
+    turn, sizes = _TURN * _period(time[seen], cells) if apart else 0, np.unique(gaps)
     # Where the sorted gaps leap, those within frames may end and those between them begin.
     limits = sizes[:-1][(sizes[1:] > 1.5 * sizes[:-1]) & (sizes[:-1] < _LONGEST_WRITING)]
     for limit in limits[::-1]:
         opens = np.append(True, gaps > limit)
         first, last = stamps[opens], stamps[np.roll(opens, -1)]
-        brief = min(0.75 * np.median(np.diff(first)), _LONGEST_WRITING)
+        if (period := np.median(np.diff(first))) < turn:
+            break
+        brief = min(_TURN * period, _LONGEST_WRITING)
         frame = np.cumsum(opens)[stamp]
         short = np.quantile(last - first, 0.95) < brief
-        if short and _occupied_cells(table, frame) > 0.8 * _occupied_cells(table, stamp):
+        if short and _occupied(cells, frame[seen]) > 0.8 * _occupied(cells, stamp[seen]):
             return frame
-    return stamp + 1
+    return _in_turns(stamps, turn)[stamp] if turn else stamp + 1
 
 
-def _occupied_cells(table: Table, frame: np.ndarray) -> int:
-    """Count the distinct pairs of a frame and a cell that someone is in."""
-    people = table.people()
+def _period(time: np.ndarray, cells: np.ndarray) -> float:
+    """Return the usual seconds until the next row in the same place; 0 if that is the next row."""
+    order = np.argsort(time, kind="stable")
+    time, cells = time[order], cells[order]
+    reach = min(_MOST_AT_ONCE, len(time) // 2)
+    rows = np.unique(np.linspace(0, len(time) - reach - 1, _SAMPLE).astype(int))
+    distance = np.linalg.norm(
+        cells[rows[:, None] + 1 + np.arange(reach)] - cells[rows, None], axis=2
+    )
+    lag = np.argmax(distance <= np.maximum(1.5 * distance.min(1, keepdims=True), 1), 1) + 1
+    period = float(np.median(time[rows + lag] - time[rows]))
+    return period if np.median(lag) > 1 and period < 4 * _LONGEST_WRITING else 0.0
+
+
+def _in_turns(stamps: np.ndarray, seconds: float) -> np.ndarray:
+    """Number sorted stamps from 1, in runs that last up to so many seconds."""
+    following, row = np.searchsorted(stamps, stamps + seconds, "right"), 0
+    opens = np.zeros(len(stamps), bool)
+    while row < len(stamps):
+        opens[row], row = True, following[row]
+    return np.cumsum(opens)
+
+
+def _check_resolution(table: Table, stamp: np.ndarray, cells: np.ndarray) -> None:
+    """Refuse whole seconds that each stand for several frames, as most rows have a twin."""
+    from scipy.spatial import KDTree  # SciPy is slow to load.
+
+    points = np.column_stack([10 * stamp, cells])[: 50 * _SAMPLE]
+    if np.median(KDTree(points).query(points, 2)[0][:, 1]) < 1:
+        cause = "its times are whole seconds, and each holds several frames"
+        raise FileError(table.source, f"{cause}; add a column frame, or fractions of a second")
+
+
+def _cells(people: Table) -> np.ndarray:
+    """Return each row's place, in sides of a cell that holds one person."""
     xy = np.column_stack([people.numbers(name) for name in people.place_names()])
     height = xy[:, -1] - xy[:, 1] * ("bottom" in people.place_names())
     side = _SAME_PLACE[0] if xy.shape[1] == 2 else _SAME_PLACE[1] * np.median(height)
-    return len(np.unique(np.column_stack([frame[~table.nobody()], xy[:, :2] // side]), axis=0))
+    return xy[:, :2] / (side or 1)
+
+
+def _occupied(cells: np.ndarray, frame: np.ndarray) -> int:
+    """Count the distinct pairs of a frame and a cell that someone is in."""
+    return pl.DataFrame(np.column_stack([frame, cells // 1])).n_unique()

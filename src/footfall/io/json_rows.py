@@ -8,10 +8,12 @@ from typing import Any
 import polars as pl
 
 from footfall.errors import FileError, file_errors
-from footfall.io.headings import BOX_FORMS, standard_name
-from footfall.io.table import Table, picture_numbers
+from footfall.io.derived import picture_numbers
+from footfall.io.headings import BOX_FORMS, MEASURED, standard_name
+from footfall.io.table import Table
 
 Record = dict[str, Any]
+_NESTS = "frames", "rows", "detections", "predictions", "objects", "results", "boxes", "tracks"
 _IDENTITIES = "track_id", "instance_id"
 
 
@@ -24,6 +26,11 @@ def read_json(path: Path, text: str) -> Table:
             if error.msg != "Extra data":
                 raise
             content = [json.loads(line) for line in text.splitlines() if line.strip()]
+    return records_table(path, content)
+
+
+def records_table(path: Path, content: Any) -> Table:
+    """Return the table that parsed JSON holds."""
     wrong = KeyError, TypeError, ValueError, AttributeError
     with file_errors(path, *wrong, cause="is neither COCO nor a list of records; a key is amiss"):
         records = _records(path, content)
@@ -36,13 +43,33 @@ def _records(path: Path, content: Any) -> list[Record]:
     if isinstance(content, dict):
         if "annotations" in content:
             return _coco(path, content)
-        content = [content]
+        content = _listed(content)
     if content and all(isinstance(part, list) for part in content):
         frames = enumerate(content, 1)
         return [{"frame": n} | record for n, records in frames for record in records or [{}]]
     if content and "image_id" in content[0] and "bbox" in content[0]:
         return _coco(path, {"annotations": content})
-    return content
+    return [row for record in content for row in _flattened(record)]
+
+
+def _listed(content: Record) -> list[Record]:
+    """Return the records of an object whose keys are frames, or columns, or a record's."""
+    if content and all(key.isdigit() for key in content):
+        return [{"frame": frame, "rows": rows} for frame, rows in content.items()]
+    columns = [list(v.values()) if isinstance(v, dict) else v for v in content.values()]
+    if len(columns) > 2 and all(isinstance(column, list) for column in columns):
+        return [dict(zip(content, row, strict=True)) for row in zip(*columns, strict=True)]
+    return [content]
+
+
+def _flattened(record: Record) -> list[Record]:
+    """Give a frame's record a row for each of the records in its list, or one that is empty."""
+    for key, rows in record.items():
+        if key.lower() in _NESTS and isinstance(rows, list):
+            # The size of a frame is not that of a box.
+            own = {n: v for n, v in record.items() if n != key and standard_name(n) not in MEASURED}
+            return [own | row for inner in rows or [{}] for row in _flattened(inner)]
+    return [record]
 
 
 def _coco(path: Path, content: Record) -> list[Record]:

@@ -16,7 +16,8 @@ _SERIAL_DAYS = 39_000, 74_000
 _SERIAL_ZERO = np.datetime64("1899-12-30")
 _HOUR, _DAY = 3600, 86400
 _STAMP = (
-    r"(?i)^(?<date>.*?)[\s,T_]*(?<hour>\d{1,2}):(?<minute>\d\d):(?<second>\d\d)([.,:](?<part>\d+))?"
+    r"(?i)^(?<date>.*?)[\s,T_]*(?<hour>\d{1,2}):(?<minute>\d\d):(?<second>\d\d)"
+    r"([.,](?<part>\d+)|[:;](?<tick>\d+))?"
     r"\s*((?<half>[ap])\.?m\.?)?\s*(?<utc>Z|UTC|GMT)?((?<hours>[-+]\d\d):?(?<minutes>\d\d)?)?$"
 )
 _RUN_TOGETHER = r"^(\d{4})-?(\d\d)-?(\d\d)[T_ -]?(\d\d)[-.]?(\d\d)[-.]?(\d\d)"
@@ -59,6 +60,7 @@ def _stamps(
     table: Table, text: pl.Series, order: np.ndarray, zone: tzinfo | None
 ) -> tuple[np.ndarray, datetime | None]:
     text = text.str.replace(_RUN_TOGETHER, "$1-$2-$3 $4:$5:$6")
+    text = text.str.strip_prefix("0 days ")  # As pandas writes a duration.
     text = text.str.replace(r"^(\d\d?:\d\d[.,]\d+)$", "0:$1")  # Minutes and seconds.
     parts = text.str.extract_groups(_STAMP).struct.unnest()
     table.refuse("time", parts["hour"].is_null().to_numpy(), "is not a time with seconds")
@@ -71,6 +73,10 @@ def _stamps(
     wrong = (hour > 24) | (number("minute") > 59) | (number("second") > 60)
     table.refuse("time", wrong, "is not a time")
     part = ("0." + parts["part"].fill_null("0")).cast(pl.Float64).to_numpy()
+    if (ticks := number("tick")).any():  # Thousandths, or a timecode's frames.
+        part = part + ticks / (
+            1000 if (parts["tick"].str.len_chars() > 2).any() else ticks.max() + 1
+        )
     whole = hour * _HOUR + number("minute") * 60 + number("second")
     dates = [c for n, c in table.others.items() if n.lower() == "date" and len(c)]
     date = parts["date"] if (parts["date"] != "").any() or not dates else _day_text(dates[0])

@@ -12,6 +12,7 @@ import polars as pl
 
 from footfall.errors import FileError
 from footfall.io.boxes import are_centred, are_corners
+from footfall.io.derived import derived_columns
 from footfall.io.headings import (
     BOX_FORMS,
     MEASURED,
@@ -21,7 +22,6 @@ from footfall.io.headings import (
 )
 
 logger = logging.getLogger(__name__)
-_PICTURE_NAMES = "file", "filename", "file_name", "image", "image_name", "image_path", "path"
 _OPTIONAL = "time", "clock", "score", "embedding"
 """Columns that some programs write even when they have nothing to put there."""
 _LARGEST, _MOST_ROWS = 1e9, 20_000_000
@@ -74,11 +74,10 @@ class Table:
             elif heading:
                 others[heading] = column
             taken |= {heading.lower()} - {""}
-        for heading, column in list(others.items()):
-            if isinstance(column, pl.Series) and (derived := _derived(heading, column, known)):
-                known |= derived
-                if "frame" not in derived:
-                    del others[heading]
+        for heading, found in list(derived_columns(set(known), others, scales)):
+            known |= found
+            if "frame" not in found:
+                del others[heading]
         return cls(source, known, others, line, scales=scales)
 
     @classmethod
@@ -149,6 +148,9 @@ class Table:
     def _parsed(self, name: str, text: pl.Series, whole: bool) -> np.ndarray:
         if not (counts := text.cast(pl.Int64, strict=False)).has_nulls():
             return counts.to_numpy()
+        text = text.str.replace(
+            r"^(?:tensor|np\.\w+)\(([^,)]+).*\)$", "$1"
+        )  # As Python prints them.
         grouped = text.str.contains(_GROUPED).fill_null(False)
         if not whole and grouped.any():
             grouped &= ~text.str.contains(self._decimal_mark, literal=True).fill_null(False)
@@ -204,6 +206,9 @@ class Table:
         forms = [*BOX_FORMS, ("x", "y")]
         if form := next((form for form in forms if have >= set(form)), None):
             return form
+        if listed := [name for name in self.others if name.lower() in ("box", "bbox")]:
+            cause = f"does not show whether its {listed[0]} ends in a corner or in a size"
+            raise FileError(self.source, f"{cause}; call it xyxy, or tlwh")
         nearest = max([BOX_FORMS[0], *forms[::-1]], key=lambda f: len(have & set(f)) / len(f))
         raise FileError(
             self.source,
@@ -255,7 +260,8 @@ class Table:
 
     def _column(self, name: str) -> Column:
         if name not in self.columns and name not in self.others:
-            raise FileError(self.source, f"has no column {name}")
+            advice = "; add one, as nothing says which rows were seen together" * (name == "frame")
+            raise FileError(self.source, f"has no column {name}{advice}")
         return self.columns[name] if name in self.columns else self.others[name]
 
 
@@ -263,23 +269,6 @@ def check_length(source: Path, rows: int) -> None:
     """Refuse a table of more rows than the limit."""
     if rows > _MOST_ROWS:
         raise FileError(source, f"{rows:,} rows are over the limit of {_MOST_ROWS:,}")
-
-
-def picture_numbers(names: pl.Series) -> pl.Series:
-    """Return the last number in each file's name, as text; null if it has none."""
-    return names.str.replace(r"\.([A-Za-z]\w*|0)$", "").str.extract(r"(\d+)[^\d/\\]*$")
-
-
-def _derived(heading: str, text: pl.Series, known: dict[str, Column]) -> dict[str, Column]:
-    """Return the standard columns in Ultralytics' `box`, or in a column of pictures' names."""
-    if heading.lower() == "box" and "left" not in known:
-        keys = zip(BOX_FORMS[1], ("x1", "y1", "x2", "y2"), strict=True)
-        edges = {name: text.str.extract(rf"{key}\W?\s*:\s*([^\s,}}]+)") for name, key in keys}
-        return dict(edges) if edges["left"].count() else {}
-    if heading.lower() in _PICTURE_NAMES and not known.keys() & {"frame", "time"}:
-        numbers = picture_numbers(text)
-        return {"frame": numbers} if numbers.n_unique() == text.n_unique() else {}
-    return {}
 
 
 def _as_column(values: Any) -> Column:

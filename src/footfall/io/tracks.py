@@ -1,6 +1,7 @@
 """Tracks as files: tracks.csv, MOTChallenge rows, and any table of who is where."""
 
 import logging
+import re
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -23,6 +24,7 @@ from footfall.io.table_file import PLAIN, SEPARATORS, read_table, write_typed
 
 logger = logging.getLogger(__name__)
 _NOT_CARRIED = {"vx", "vy", "observed", "clock", "z"}
+_OTHER_IDS = r"(?i)(person|ped|pedestrian|object|obj|agent|target|global)[\W_]?id"
 _ROUNDED = "time", "x", "y", "vx", "vy", "score"
 
 
@@ -129,6 +131,9 @@ def identified(table: Table) -> Table:
         return table
     if table.headerless and "id" not in table:
         raise FileError(table.source, "has no header; it needs frame,id,x,y or MOTChallenge rows")
+    named = [name for name in table.others if re.fullmatch(_OTHER_IDS, name)]
+    if named and "id" not in table:
+        table.columns["id"] = table.others.pop(named[0])
     if not len(people := table.people()):
         return people
     if "id" not in table:

@@ -1,5 +1,7 @@
-"""The folder of labels that Ultralytics writes with `save_txt`, a file for each picture."""
+"""The folder of results that Ultralytics writes, a file for each picture."""
 
+import csv
+import json
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +10,7 @@ import numpy as np
 
 from footfall.errors import FileError, file_errors
 from footfall.io.files import read_text
+from footfall.io.json_rows import records_table
 from footfall.io.table import Table
 
 _NAME = re.compile(r"(.*?)(\d+)")
@@ -16,9 +19,11 @@ _KEYPOINTS = 17 * 3
 
 
 def label_files(folder: Path) -> list[Path]:
-    """Return the numbered text files of a folder, or of its `labels`."""
+    """Return the numbered files of a folder, or of its `labels`."""
     folder = folder / "labels" if (folder / "labels").is_dir() else folder
-    files = [path for path in folder.glob("*.txt") if _NAME.fullmatch(path.stem)]
+    for suffix in ("txt", "csv", "json"):
+        if files := [path for path in folder.glob(f"*.{suffix}") if _NAME.fullmatch(path.stem)]:
+            break
     return sorted(files, key=lambda path: (len(path.name), path.name))
 
 
@@ -36,6 +41,9 @@ def read_label_folder(folder: Path) -> Table:
         raise FileError(
             folder, f"holds the labels of several videos ({listed}); give each a folder"
         )
+    if files[0].suffix != ".txt":
+        frames = zip((int(name[2]) for name in names), map(_records, files), strict=True)
+        return records_table(folder, [{"frame": n, "rows": rows} for n, rows in frames])
     rows = []
     for path, name in zip(files, names, strict=True):
         with file_errors(path, ValueError, cause="not Ultralytics' labels"):
@@ -52,6 +60,16 @@ def read_label_folder(folder: Path) -> Table:
     # A video's files are NAME_1.txt onwards; those of images have the images' own numbers.
     of_video = all(name[1].endswith("_") and name[2][0] != "0" for name in names)
     return replace(Table.in_memory(columns), source=folder, counts_pictures=of_video)
+
+
+def _records(path: Path) -> list[dict]:
+    """Read one picture's `to_csv` or `to_json`."""
+    with file_errors(path, ValueError, csv.Error, cause="not Ultralytics' results"):
+        text = read_text(path).strip()
+        rows = json.loads(text) if path.suffix == ".json" else [*csv.DictReader(text.splitlines())]
+        if not all(isinstance(row, dict) and "box" in row for row in rows):
+            raise ValueError("a row has no box; a table of several frames is given by itself")
+    return rows
 
 
 def _row(cells: list[str]) -> list[float]:
