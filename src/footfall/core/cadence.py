@@ -15,6 +15,10 @@ CROWD = 3
 """So many people do not all leave in one frame, and as many more all arrive in another."""
 _OUTAGE = 2.0, 5
 """The shortest time without data: in seconds, and in usual gaps."""
+_BREAK = 2.5
+"""Even steps this many periods apart have others missing between them."""
+_UNEVEN = 1.4
+"""Steps are uneven if the longest fifth of them are this many times the shortest fifth."""
 
 
 def examined_frames(
@@ -65,6 +69,24 @@ def covered_rows(
         crowded = np.minimum(people[:-1], people[1:]) >= CROWD
         ends = np.flatnonzero(long & (crowded | lists_empty | skipped))
     return np.column_stack([np.append(0, ends + 1), np.append(ends, len(listed) - 1)])
+
+
+def pace(times: np.ndarray) -> tuple[float, float]:
+    """Return the usual seconds from step to step, and the most that leave no step missing.
+
+    Even steps go by their median. Uneven ones go by their mean, and all but outages are steps.
+
+    >>> pace(np.array([0.0, 1, 2, 3, 4, 9])), pace(np.array([0.0, 1, 4, 5, 8]))
+    ((1.0, 2.5), (2.0, 5.0))
+    """
+    gaps = np.sort(times[1:] - times[:-1])
+    if not len(gaps):
+        return 1.0, _BREAK
+    low, median, high = gaps[[len(gaps) // 5, len(gaps) // 2, (len(gaps) - 1) * 4 // 5]].tolist()
+    if high <= _UNEVEN * low:
+        return median, _BREAK * median
+    steps = gaps[gaps <= _OUTAGE[1] * high]
+    return float(steps.mean()), max(_BREAK * float(steps.mean()), float(steps[-1]) + 1e-6)
 
 
 def _people(listed: np.ndarray, frame: np.ndarray) -> np.ndarray:

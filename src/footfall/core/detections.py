@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from footfall.core.cadence import pace
 from footfall.errors import FootfallError
 
 if TYPE_CHECKING:  # The scene's libraries take longer to import than a file takes to link.
@@ -122,9 +123,8 @@ class Detections:
 
     @property
     def period(self) -> float:
-        """The median seconds from one step to the next; 1 if there is only one."""
-        gaps = np.sort(self.times[1:] - self.times[:-1])
-        return float(gaps[len(gaps) // 2]) if len(gaps) else 1.0
+        """The usual seconds from one step to the next; 1 if there is only one."""
+        return pace(self.times)[0]
 
     def during(self, start: float, stop: float) -> Self:
         """Return the steps from `start` up to, and without, `stop` seconds."""

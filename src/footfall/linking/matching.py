@@ -5,7 +5,7 @@ import numpy as np
 from footfall.core.jit import fast_kernel
 from footfall.linking.gating import apply_gate, make_gate
 from footfall.linking.kalman import model_of
-from footfall.linking.measurements import BREAK, Measurements
+from footfall.linking.measurements import Measurements
 
 
 @fast_kernel
@@ -24,7 +24,7 @@ def mutual_matches(
     for i in range(m.first[-2]):
         step = m.step[i] + 1
         seconds = m.times[step] - m.time[i]
-        if seconds > BREAK * m.period:
+        if seconds > m.longest_step:
             continue
         for c in range(m.value.shape[1]):
             model = model_of(m, i, c)

@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from footfall.core.cadence import pace
 from footfall.core.config.linking import MotionModel
 from footfall.core.detections import Detections
 from footfall.core.scores import log_odds, sigmoid
 
 SPEED, TIME_CONSTANT, NOISE, DIFFUSION = range(4)
-BREAK = 2.5
-"""Steps this many periods apart have others missing between them."""
 
 
 class Measurements(NamedTuple):
@@ -38,6 +37,8 @@ class Measurements(NamedTuple):
     motion: np.ndarray
     """(kinds, channels, 4): the fields of a `MotionModel`."""
     period: float
+    longest_step: float
+    """Steps more seconds apart than this have others missing between them."""
     shift: np.ndarray
     """(steps, 2): the pixels by which the picture has moved."""
     axes: np.ndarray
@@ -52,8 +53,7 @@ def packed(detections: Detections, model: MotionModel, bias: float = 0.0) -> Mea
     odds = np.zeros(count) if detections.raw else log_odds(detections.score.astype(float), 1e-9)
     m = Measurements(
         times, np.searchsorted(step, np.arange(len(times) + 1)), step, times[step], kind,
-        odds + bias, value, scale, value, value, detections.period, np.zeros((len(times), 2)),
-        np.eye(2),
+        odds + bias, value, scale, value, value, *pace(times), np.zeros((len(times), 2)), np.eye(2),
     )  # fmt: skip
     return m if detections.raw else with_model(m, detections, model)
 

@@ -157,6 +157,8 @@ class HierarchicalConfig(NamedTuple):
     """Taken off every link, for graphs in which even the plainest steps are left to the solver."""
     point_reward: Fitted[Nats] = 1.0
     """Added to that for points, which have no sizes to tell people apart."""
+    long_step: Fitted[Nats] = 2.0
+    """Taken off the links over a step, times the log of its length in periods: it is less sure."""
     revival: Guessed[Nats] = 2.0
     """A tracklet that one round leaves out must be worth this much to enter the next."""
     split_residual: Fitted[ChiSquared] = 15.0

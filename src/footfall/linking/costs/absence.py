@@ -6,7 +6,7 @@ import numpy as np
 
 from footfall.core.config.linking import BirthCost, GapCost
 from footfall.core.jit import scalar_kernel
-from footfall.linking.measurements import BREAK, Measurements
+from footfall.linking.measurements import Measurements
 
 _SHORTEST_BREAK = 2.0
 """Seconds with no step, or three periods if that is more, which no track is expected to outlast."""
@@ -19,7 +19,7 @@ def gap_cost(m: Measurements, i: int, step: int, cost: GapCost, relief: float) -
     That is dear, and staying so less: occlusions last. A break in the steps counts as a gap.
     `relief` is the share of the growth that is spared.
     """
-    seconds = m.times[step] - min(m.times[m.step[i] + 1], m.time[i] + BREAK * m.period)
+    seconds = m.times[step] - min(m.times[m.step[i] + 1], m.time[i] + m.longest_step)
     growth = cost.growth * (1 - relief)
     return cost.onset + growth * math.log(1 + seconds / cost.timescale) if seconds > 0 else 0.0
 

@@ -70,6 +70,7 @@ def camera_moves(m: Measurements, chains: Chains, config: CameraMotionConfig) ->
     if steps < 3:
         return moves
     at, half = np.zeros(count, np.int64), np.zeros(count, np.int64)
+    length = np.ones(count)  # Of each step, in periods: people's own moves grow with it.
     for axis in range(2):
         moved, precision, stillness = np.zeros(count), np.zeros(count), np.ones(count)
         for chain in range(len(bounds) - 1):
@@ -78,11 +79,13 @@ def camera_moves(m: Measurements, chains: Chains, config: CameraMotionConfig) ->
                 at[k], half[k] = step[i], chain % 2
                 if step[j] == step[i] + 1:
                     moved[k], area = value[j, axis] - value[i, axis], m.scale[i] * m.scale[j]
+                    length[k] = (m.time[j] - m.time[i]) / period
                     pace = (m.motion[m.kind[i], axis, SPEED] * period) ** 2
-                    precision[k] = 1 / (area * (m.variance[i, axis] + m.variance[j, axis] + pace))
+                    noise = m.variance[i, axis] + m.variance[j, axis]
+                    precision[k] = 1 / (area * (noise + pace * length[k] ** 2))
                     stillness[k] = 0.1 / (area * pace)
         kept = np.exp(-period / config.steady_walk)
-        firmness = _blur(precision, kept, bounds) + stillness
+        firmness = _blur(precision * length**2, kept, bounds) + stillness
         own, common = np.zeros(count), np.zeros(steps)
         sums, weights = np.zeros((2, steps)), np.zeros((2, steps))
         for attempt in range(3):
@@ -96,8 +99,8 @@ def camera_moves(m: Measurements, chains: Chains, config: CameraMotionConfig) ->
             if attempt == 2:
                 break
             for k in range(count):
-                own[k] = (moved[k] - common[at[k]]) * precision[k]
-            own = _blur(own, kept, bounds) / firmness
+                own[k] = (moved[k] - common[at[k]]) * precision[k] * length[k]
+            own = _blur(own, kept, bounds) / firmness * length
         halves = _mean(sums[0], weights[0]), _mean(sums[1], weights[1])
         moves[:, axis] = _agreed(common, *halves, period, config)
     return moves

@@ -44,10 +44,11 @@ def motion_statistics(
                 sums[kind, c, NOISE] += trust[i] * off[i, c]
             if start <= k - lag and k + lag < stop:
                 h, j, far[kind] = rows[k - lag], rows[k + lag], far[kind] + trust[i]
+                share = (m.time[i] - m.time[h]) / (m.time[j] - m.time[h])
                 for c in range(channels):
                     weight = trust[i] * _FROM_MEAN / (m.scale[i] if c < 2 else 1)
                     back, ahead = value[i, c] - value[h, c], value[j, c] - value[i, c]
-                    sums[kind, c, DIFFUSION] += weight * abs(ahead - back)
+                    sums[kind, c, DIFFUSION] += weight * 2 * abs(share * (ahead + back) - back)
                     sums[kind, c, SPEED] += weight * abs(ahead + back) / (m.time[j] - m.time[h])
     for kind, c in np.ndindex(len(sums), channels):
         own = sums[kind, c]

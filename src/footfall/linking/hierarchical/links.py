@@ -1,5 +1,6 @@
 """Which tracklets could be one track, and at what cost."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from footfall.linking.costs.absence import gap_cost
 from footfall.linking.costs.tracklet import Filters, tracklet_cost
 from footfall.linking.gating import apply_gate, make_gate
 from footfall.linking.kalman import load, model_of, predict
-from footfall.linking.measurements import BREAK, Measurements
+from footfall.linking.measurements import Measurements
 
 
 class Ends(NamedTuple):
@@ -48,9 +49,12 @@ def tracklet_links(
         found, dearest = starts[a], np.inf
         if found + count > len(heads):
             heads, costs = grown(heads, found + count), grown(costs, found + count)
+        stride, plain = m.times[min(m.step[i] + 1, len(m.times) - 1)] - m.time[i], usual[m.kind[i]]
+        if 1.01 * m.period < stride <= m.longest_step:
+            plain += config.long_step * math.log(stride / m.period)
         for step in range(m.step[i] + 1, len(m.times)):
             gap = m.times[step] - m.time[i]
-            if gap > max(seconds + 1e-6, BREAK * m.period * (step == m.step[i] + 1)):
+            if gap > max(seconds + 1e-6, m.longest_step * (step == m.step[i] + 1)):
                 break
             if first[step] == first[step + 1]:
                 continue
@@ -63,7 +67,7 @@ def tracklet_links(
                 break
             for b in gate.passed[:passed]:
                 cost = base + tracklet_cost(m, filters, i, ends.first[b], config.outlier)
-                cost -= usual[m.kind[i]]
+                cost -= plain
                 if cost < min(ends.death[a] + ends.birth[b], dearest):
                     heads[found], costs[found], found = b, cost, found + 1
                     dearest = min(dearest, cost + config.beam)
