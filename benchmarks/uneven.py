@@ -43,19 +43,20 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
-    print("| boxes | kept | gaps | even | uneven | difference |\n|---|---|---|--:|--:|--:|")
     for name in SEQUENCES:
         found = read_detections(data / "mot" / name)
         truth = truth_of(read_table(file_within(data / "mot" / name, "gt")))
         rows = np.column_stack([found.frame, found.box, found.score])
         frames = np.arange(found.frames[0], found.frames[-1] + 1)
+        ways = {}
         for mean, patterns in GAPS.items():
-            even = mean_idf1(rows, truth, repeating(frames, [mean]))
-            ways = {", ".join(map(str, gaps)): repeating(frames, gaps) for gaps in patterns}
-            for way, thinnings in (ways | {"random": at_random(frames, mean)}).items():
-                uneven = mean_idf1(rows, truth, thinnings)
-                cells = f"{even:.1f} | {uneven:.1f} | {uneven - even:+.1f}"
-                print(f"| {name} | 1 in {mean} | {way} | {cells} |")
+            ways |= {f"even, 1 in {mean}": repeating(frames, [mean])}
+            ways |= {", ".join(map(str, gaps)): repeating(frames, gaps) for gaps in patterns}
+            ways |= {f"random, 1 in {mean}": at_random(frames, mean)}
+        if name == SEQUENCES[0]:
+            print("| boxes |", " | ".join(ways), "|\n|---|" + "--:|" * len(ways))
+        cells = (f"{mean_idf1(rows, truth, thinnings):.1f}" for thinnings in ways.values())
+        print(f"| {name} |", " | ".join(cells), "|")
 
 
 if __name__ == "__main__":

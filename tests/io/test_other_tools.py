@@ -66,13 +66,38 @@ def corners(box):
         lines("a/{f:03}.png,{l},{t},{r},{b}", "filename,xmin,ymin,xmax,ymax\n"),
         lines("{f},{l},{t},{r},{b},0\n{f},1,1,90,30,2", "frame,x1,y1,x2,y2,cls\n"),
         lines("{f},{l},{t},{r},{b},door\n{f},1,1,9,30,hall", "frame,x1,y1,x2,y2,camera\n"),
+        [
+            {"frame": f, "height": 480, "detections": [{"xyxy": [*corners(b).values()]}]}
+            for f, _, *b in WALKS
+        ],
+        {f: [{"tlwh": row[2:]} for row in WALKS if row[0] == f] for f in range(1, 41)},
+        [
+            {"frame": f, "bbox": dict(zip(("left", "top", "w", "h"), b, strict=True))}
+            for f, _, *b in WALKS
+        ],
+        lines('{f},"[{l}, {t}, {r}, {b}]"', "frame,bbox\n"),
+        lines("{f},{l},tensor({t}.),{r},{b}", "frame,box.x1,box.y1,box.x2,box.y2\n"),
+        lines("a-{f}_jpg.rf.7e1b.jpg,{l},{t},{r},{b}", "image,x1,y1,x2,y2\n-,px,px,px,px\n"),
+        lines("{f},-1,{l},{t},40,110,0.9,0,-1,-1\n{f},-1,5,300,90,30,0.9,2,-1,-1"),
     ],
-    ids=["COCO", "named", "data set", "to_json", "lines", "to_csv", "files", "YOLO", "cameras"],
+    ids=[
+        *("COCO", "named", "data set", "to_json", "lines", "to_csv", "files", "YOLO", "cameras"),
+        *("nested", "keyed", "box of keys", "box as a list", "normalised", "units", "BoxMOT"),
+    ],
 )
 def test_the_peoples_boxes_are_found(tmp_path, text):
     found = read_view_boxes(saved(tmp_path / "boxes", text), "door")
     assert found.frame.tolist() == FRAMES
     assert found.box.tolist() == BOXES.tolist()
+
+
+def test_a_folder_of_ultralytics_tables(tmp_path):
+    for frame in range(1, 42):
+        rows = (f'person,0,0.9,"{corners(row[2:])}"\n' for row in WALKS if row[0] == frame)
+        saved(tmp_path / f"door_{frame}.csv", "name,class,confidence,box\n" + "".join(rows))
+    found = read_view_boxes(tmp_path)
+    assert (found.frame.tolist(), found.box.tolist()) == (FRAMES, BOXES.tolist())
+    assert found.frames[-1] == 41
 
 
 def test_what_supervisions_sinks_write(tmp_path):

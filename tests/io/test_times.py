@@ -113,6 +113,40 @@ def test_a_stamp_for_each_row_gives_the_frames_back(people, writing):
     assert found.frame.tolist() == (np.unique(frame, return_inverse=True)[1] + 1).tolist()
 
 
+@pytest.mark.parametrize("spread", [0.5, 0.95])
+def test_people_who_are_stamped_in_turn_are_linked(spread):
+    frame, lane = np.divmod(np.arange(600), 6)
+    time = (frame + spread * np.random.default_rng(0).random(600)) / 10
+    tracks = footfall.link({"time": time, "x": time, "y": 2.0 * lane})
+    assert (
+        len(np.unique(tracks.id))
+        == len({*zip(tracks.id, tracks.xy[:, 1].round(), strict=True)})
+        == 6
+    )
+
+
+def test_whole_seconds_that_hold_several_frames_are_refused():
+    rows = {"time": np.arange(50) // 5, "x": np.arange(50) / 4, "y": np.zeros(50)}
+    with pytest.raises(FootfallError, match="whole seconds, and each holds several frames"):
+        footfall.link(rows)
+
+
+def test_timecodes_durations_and_serial_days():
+    assert stamped([f"00:00:{n // 5:02}:{n % 5:02}" for n in range(8)]).times[-1] == 1.4
+    assert stamped(["0 days 00:00:00.500000", "0 days 00:00:01"]).times.tolist() == [0.5, 1]
+    assert stamped(["14:07:00", "14:07:01"], date=["46083"] * 2).start == datetime(
+        2026, 3, 2, 14, 7
+    )
+
+
+@pytest.mark.parametrize("gaps", [(1, 3), (1, 1, 4)])
+def test_boxes_on_steps_of_very_different_lengths(gaps):
+    frames = np.cumsum(gaps * 20)
+    rows = [[f, 6 * f + 90 * i, 40 * i, 40, 100] for f in frames for i in range(4)]
+    tracks = footfall.link(rows, fps=7)
+    assert (len(tracks), tracks.id.max()) == (len(rows), 4)
+
+
 def test_short_visits_at_a_high_rate_are_not_taken_for_frames():
     rows = walkers((np.arange(10)[:, None] * 600 + np.arange(12)).ravel(), 1)
     times = rows.pop("frame") / 120

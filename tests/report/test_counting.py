@@ -26,7 +26,7 @@ WEST, EAST, MIDDLE = (3, 5), (7, 5), (5, 5)
 
 def counted(tracks, line=GATE, zone=TILL, period=None, **options):
     period = period or (tracks.time.min(), tracks.time.max())
-    return count_people(Trajectories.of(tracks), [line], [zone], AREA, period, **options)
+    return count_people(Trajectories.in_groups(tracks), [line], [zone], AREA, period, **options)
 
 
 def crossings(*paths, line=GATE, fps=10):

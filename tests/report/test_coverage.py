@@ -118,6 +118,41 @@ def test_track_report_and_count_agree_on_footage_that_ends_empty(tmp_path):
     assert footfall.count(out, scene=scene).start.hour == 9
 
 
+def test_very_many_rows_are_all_counted(interrupted, scene, tmp_path, monkeypatch):
+    def figures():
+        page = footfall.write_report(tmp_path, tmp_path / "page.html", scene=scene).read_text()
+        return re.findall(r"<dd>.*?</dd>", page), footfall.count(tmp_path, scene=scene).events
+
+    shown, events = figures()
+    for module in ("analysis.trajectories", "viz.data"):
+        monkeypatch.setattr(f"footfall.{module}.AT_ONCE", 9)
+    assert figures()[0] == shown
+    assert figures()[1].drop("end").equals(events.drop("end"))
+
+
+def test_boxes_that_stop_for_a_while_leave_no_data(tmp_path):
+    scene = square(tmp_path, seconds=12)
+    for path in tmp_path.glob("[0-9].csv"):
+        pl.read_csv(path).filter(~pl.col("frame").is_between(30, 69)).write_csv(path)
+    recording = footfall.track(scene, tmp_path / "out").recording
+    assert recording.frame.tolist() == [[0, 29], [70, 95]]
+
+
+def test_a_scene_that_gives_no_tracks_says_why(tmp_path, caplog):
+    scene = square(tmp_path, seconds=2)
+    for path in tmp_path.glob("[0-9].csv"):
+        pl.read_csv(path).with_columns(score=pl.col("score") / 50).write_csv(path)
+    assert not len(footfall.track(scene, tmp_path / "out"))
+    assert re.search(r"There are no tracks: none of \d+ boxes", caplog.text)
+
+
+def test_tracks_that_could_never_cross_say_why(count, caplog):
+    with pytest.raises(FootfallError, match="no id in more than one row"):
+        count(WALK | {"id": FRAME})
+    count(WALK | {"x": 1.05 + FRAME / 40})
+    assert "Nobody comes within 3.0 m of the line 'gate'" in caplog.text
+
+
 def test_the_page_shows_no_data(interrupted, scene, tmp_path):
     page = footfall.write_report(tmp_path, tmp_path / "page.html", scene=scene).read_text()
     assert "40.0 s watched, of 1 h" in page

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -27,6 +27,9 @@ from footfall.io.scene_file import Line, Zone
 logger = logging.getLogger(__name__)
 _ROUND_INTERVALS = (10, 30, 60, 300, 900, 1800, 3600)
 _USUAL_INTERVALS, _MOST_INTERVALS = 24, 100_000
+_SAMPLED_ROWS = 50_000
+_FAR = 1.0
+"""Metres from every track at which a line or zone may be misplaced, or out of sight."""
 _COLUMNS = pl.Schema(
     {"name": pl.String, "kind": pl.String, "start": pl.Float64, "end": pl.Float64}
     | dict.fromkeys(("in", "out", "visits", "peak_occupancy"), pl.Int64)
@@ -120,7 +123,7 @@ class Counts:
 
 
 def count_people(
-    trajectories: Trajectories,
+    groups: Iterable[Trajectories],
     lines: Sequence[Line],
     zones: Sequence[Zone],
     area: shapely.Geometry,
@@ -131,23 +134,40 @@ def count_people(
 ) -> Counts:
     """Count over the `watched` time: the first and the last moment of each of its stretches.
 
-    `start` is the wall clock at time 0.
+    Each person is in one of the `groups`. `start` is the wall clock at time 0.
     """
-    covered = np.reshape(watched, (-1, 2)) + np.array([0, trajectories.step])
+    lines, zones = _named_apart(lines), _named_apart(zones)
+    shapes = {("line", line.name): shapely.LineString(line.points) for line in lines}
+    shapes |= {("zone", zone.name): shapely.Polygon(zone.polygon) for zone in zones}
+    crossed, visited, steps, trodden = [], [], [], []
+    for group in groups:
+        journeys = find_journeys(group, area)
+        crossed.append([find_crossings(journeys, line.points) for line in lines])
+        visited.append([find_visits(journeys, zone.polygon) for zone in zones])
+        steps.append(group.step)
+        trodden.append(group.rows.xy[:: len(group.rows) // _SAMPLED_ROWS + 1].copy())
+    crossings = [Crossings(*_joined(parts)) for parts in zip(*crossed, strict=True)]
+    visits = [Visits(*_joined(parts)) for parts in zip(*visited, strict=True)]
+    covered = np.reshape(watched, (-1, 2)) + np.array([0, step := float(np.median(steps))])
     covered[:-1, 1] = np.minimum(covered[:-1, 1], covered[1:, 0])
     edges = _edges(covered[0, 0], covered[-1, 1], interval, start)
-    journeys = find_journeys(trajectories, area)
-    crossings = [(line, find_crossings(journeys, line.points)) for line in _named_apart(lines)]
-    visits = [(zone, find_visits(journeys, zone.polygon)) for zone in _named_apart(zones)]
-    shapes = [("line", m.name, shapely.LineString(m.points), e.id) for m, e in crossings]
-    shapes += [("zone", m.name, shapely.Polygon(m.polygon), e.id) for m, e in visits]
     blind = {}
-    for kind, name, shape, people in shapes:
-        if not len(people) and not area.dwithin(shape, 1.2 * CLEAR):
-            blind[kind, name] = "it lies outside the scene's area"
-    for (kind, name), cause in blind.items():
-        logger.warning("The %s %r has no data: %s", kind, name, cause)
-    return Counts(crossings, visits, edges, trajectories.step, covered, blind, start)
+    for ((kind, name), shape), (people, _, _) in zip(
+        shapes.items(), [*crossings, *visits], strict=True
+    ):
+        if len(people):
+            continue
+        if not area.dwithin(shape, 1.2 * CLEAR):
+            blind[kind, name] = cause = "it lies outside the scene's area"
+            logger.warning("The %s %r has no data: %s", kind, name, cause)
+        elif (apart := shape.distance(shapely.multipoints(np.vstack(trodden)))) > _FAR:
+            logger.warning("Nobody comes within %.1f m of the %s %r", apart, kind, name)
+    marks = list(zip(lines, crossings, strict=True)), list(zip(zones, visits, strict=True))
+    return Counts(*marks, edges, step, covered, blind, start)
+
+
+def _joined(parts: Sequence[tuple]) -> list[np.ndarray]:
+    return list(map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _named_apart[Mark: (Line, Zone)](marks: Sequence[Mark]) -> list[Mark]:

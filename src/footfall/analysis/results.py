@@ -135,6 +135,9 @@ def check_site(path: Path, tracks: Tracks, area: shapely.Geometry) -> None:
     """Refuse tracks that cannot be people in this area, in metres and seconds."""
     if not len(sample := tracks[np.arange(0, len(tracks), len(tracks) // 20_000 + 1)]):
         return
+    if len(tracks) > 9 and len(np.unique(tracks.id)) == len(tracks) and np.ptp(tracks.frame):
+        advice = "these are detections, which footfall link makes into tracks"
+        raise FileError(path, f"has no id in more than one row, so nobody can cross; {advice}")
     advice = "if its units are not metres and seconds, put them in the headings, as x_cm or time_ms"
     if (speed := np.median(np.hypot(*sample.velocity.T))) > _FASTEST:
         raise FileError(path, f"its people move at {speed:.3g} m/s; {advice}")

@@ -1,5 +1,6 @@
 """Tracks regrouped person by person, with the places where each one is out of sight."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -12,6 +13,8 @@ from footfall.core.tracks import Tracks
 
 _LONGEST_STEP = 1.6
 """In usual steps. A missing row makes 2, and an uneven camera less."""
+AT_ONCE = 2_000_000
+"""Rows that are worked on together, which takes some 300 bytes for each."""
 
 
 class Interpolation(NamedTuple):
@@ -45,6 +48,18 @@ class Trajectories:
         joined = same & (gaps <= _LONGEST_STEP * usual)
         step = gaps[joined].mean() if joined.any() else _least_gap(rows.time)
         return cls(rows, np.append(True, ~joined)[: len(rows)], float(step))
+
+    @classmethod
+    def in_groups(cls, tracks: Tracks) -> Iterator[Trajectories]:
+        """Yield whole people in order of identity, about `AT_ONCE` rows at a time."""
+        if len(tracks) <= AT_ONCE:
+            yield cls.of(tracks)
+            return
+        order = np.argsort(tracks.id, kind="stable")
+        even = np.linspace(0, len(order), len(order) // AT_ONCE + 1, endpoint=False).astype(int)
+        firsts = np.unique(np.searchsorted(tracks.id, tracks.id[order[even]], sorter=order))
+        for rows in np.split(order, firsts[1:]):
+            yield cls.of(tracks[np.sort(rows)])
 
     @cached_property
     def stretches(self) -> tuple[np.ndarray, np.ndarray]:

@@ -68,7 +68,7 @@ def standard_name(heading: object) -> str | None:
 
 def with_units(header: list[str], units: list[str]) -> list[str] | None:
     """Return the headings with these units after them; None if they are not their units."""
-    joined, any_unit = [], False
+    joined, any_unit = [], set("".join(units)) == {"-"}
     for heading, unit in zip_longest(header, units, fillvalue=""):
         name, word = standard_name(heading), unit.strip("()[]-# ").lower()
         if word and name in _UNITS and name != "score":

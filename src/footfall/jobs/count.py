@@ -52,8 +52,9 @@ def count(
     if (recording := found.recording) is None:
         logger.warning("%s has no rows, and nothing says how long it watched", source)
     watched, start = (recording.time, recording.start) if recording else ((0, 0), file.start)
+    groups = Trajectories.in_groups(found)
     counts = count_people(
-        Trajectories.of(found), file.line, file.zone, area, watched, interval=interval, start=start
+        groups, file.line, file.zone, area, watched, interval=interval, start=start
     )
     if len(counts.blind) == len(file.line) + len(file.zone):
         causes = "; ".join(f"{name}: {cause}" for (_, name), cause in counts.blind.items())

@@ -1,5 +1,6 @@
 """footfall track, on recorded footage."""
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import TextIO
 
 from footfall.analysis.results import scene_recording
+from footfall.analysis.sightings import Sightings
 from footfall.core.body import HEIGHT
 from footfall.core.config import TrackerConfig
 from footfall.core.detections import Detections
@@ -33,6 +35,7 @@ from footfall.runtime.journal import Journal, open_journal
 from footfall.scene import load_scene
 from footfall.viz.page import render_report
 
+logger = logging.getLogger(__name__)
 _MOST_WORKERS = 256
 
 
@@ -113,12 +116,15 @@ def track(
             run = InferenceRun(order, loaded)
             chunks = _watched(run, journal, scheduler, workers, progress)
         pipeline = Pipeline(link, config, loaded.reported, fill, smooth)
+        seen = Sightings(loaded)
         growing = table.with_name(f"{table.name}.partial")
         with atomic_write(table, growing), growing.open("w", encoding="utf-8", newline="") as file:
-            pieces = link_in_windows(chunks, timeline, pipeline)
+            pieces = link_in_windows(seen.counted(chunks), timeline, pipeline)
             tracks = memory_mapped(_written(pieces, file, loaded.start), output)
             lost = None if fused else run.lost(timeline)
             page.unlink(missing_ok=True)  # It is of the tracks that these replace.
+        if not len(tracks):
+            logger.warning("There are no tracks: %s", seen.why_no_tracks())
         tracks = replace(tracks, recording=scene_recording(loaded, timeline, lost))
         write_recording(table, tracks.recording)
         text = render_report(loaded, timeline, tracks, footage=footage, progress=progress)

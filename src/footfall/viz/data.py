@@ -1,13 +1,15 @@
 """What the page's script draws. Everything is worked out here, and only looked up there."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from footfall.analysis.counts import Counts, occupancy
 from footfall.analysis.heat import Heat, main_flows
-from footfall.analysis.trajectories import Trajectories, changes
-from footfall.core.tracks import Positions
+from footfall.analysis.trajectories import AT_ONCE, Trajectories, changes
+from footfall.core.tracks import Positions, Tracks
 from footfall.geometry.camera import Camera
 from footfall.geometry.floor_lines import outlines
 from footfall.viz.packing import pack, picture_address
@@ -16,34 +18,43 @@ from footfall.viz.person_boxes import person_boxes
 from footfall.viz.site import Site, SiteView, anchor, inward
 
 Json = dict[str, Any]
-_MOST_ROWS = 4_000_000
 _MESH_CELLS = 72
 _CHART_SLOTS = 1200
 
 
-def people_data(trajectories: Trajectories) -> Json:
-    """Return each person's colour, arrival, seconds in view, distance and mean speed."""
-    rows, (first, _) = trajectories.rows, trajectories.people
-    moves = np.hypot(*np.diff(rows.xy, axis=0, prepend=rows.xy[:1]).T) * ~trajectories.breaks
-    seconds = np.diff(first, append=len(rows)) * trajectories.step
-    distance = np.add.reduceat(moves, first)
-    moving = np.add.reduceat(~trajectories.breaks, first, dtype=int) * trajectories.step
-    numbers = {"arrives": rows.time[first], "seconds": seconds, "distance": distance}
-    numbers["speed"] = distance / np.maximum(moving, trajectories.step)
-    identities = rows.id[first].tolist()
-    rounded = {name: values.round(3).tolist() for name, values in numbers.items()}
-    return {"id": identities, "colour": list(map(colour_code, identities))} | rounded
+def people_data(groups: Iterable[Trajectories]) -> tuple[Json, np.ndarray]:
+    """Return each person's colour, arrival, seconds in view, distance and mean speed.
+
+    The (n, 2) start and end of each unbroken stretch follow.
+    """
+    people: Json = defaultdict(list)
+    stays = []
+    for group in groups:
+        rows, (first, _), step = group.rows, group.people, group.step
+        moves = np.hypot(*np.diff(rows.xy, axis=0, prepend=rows.xy[:1]).T) * ~group.breaks
+        seconds, distance = np.diff(first, append=len(rows)) * step, np.add.reduceat(moves, first)
+        moving = np.add.reduceat(~group.breaks, first, dtype=int) * step
+        numbers = {"id": rows.id[first], "arrives": rows.time[first], "seconds": seconds}
+        numbers |= {"distance": distance, "speed": distance / np.maximum(moving, step)}
+        for name, values in numbers.items():
+            people[name] += values.round(3).tolist()
+        stays.append(rows.time[np.column_stack(group.stretches)] + np.array([0, step]))
+    return {**people, "colour": list(map(colour_code, people["id"]))}, np.vstack(stays)
 
 
-def crowd_data(trajectories: Trajectories, site: Site) -> Json:
-    """Return everyone's packed rows, and where each unbroken stretch starts."""
-    # The script interpolates, so a very long recording can do without some of its rows.
-    kept = np.arange(len(trajectories.rows)) % (len(trajectories.rows) // _MOST_ROWS + 1) == 0
-    kept[np.concatenate(trajectories.stretches)] = True
-    rows = trajectories.rows if kept.all() else trajectories.rows[kept]
-    breaks, (vx, vy), unit = trajectories.breaks[kept], rows.velocity.T, 5 * _unit(site)
+def thinned(tracks: Tracks) -> Tracks:
+    """Return the rows to draw. The script interpolates, so of very many, every n-th frame does."""
+    if len(tracks) <= AT_ONCE:
+        return tracks
+    return tracks[np.cumsum(changes(tracks.frame)) % (len(tracks) // AT_ONCE + 1) == 0]
+
+
+def crowd_data(trajectories: Trajectories, site: Site, people: list[int]) -> Json:
+    """Return everyone's packed rows, where each unbroken stretch starts, and whose it is."""
+    rows, breaks, unit = trajectories.rows, trajectories.breaks, 5 * _unit(site)
+    vx, vy = rows.velocity.T
     columns = places_data(rows, rows.time, site) | {"vx": pack(vx, unit), "vy": pack(vy, unit)}
-    person = np.cumsum(changes(rows.id[breaks])) - 1
+    person = np.searchsorted(people, rows.id[breaks])
     stretches = {"first": pack(np.flatnonzero(breaks)), "person": pack(person)}
     return {"rows": columns, "stretches": stretches}
 
@@ -56,12 +67,10 @@ def places_data(rows: Positions, time: np.ndarray, site: Site) -> Json:
     return {"time": pack(time, 0.001)} | {n: pack(v, _unit(site)) for n, v in columns.items()}
 
 
-def headcount(trajectories: Trajectories, times: np.ndarray) -> np.ndarray:
+def headcount(stays: np.ndarray, times: np.ndarray, step: float) -> np.ndarray:
     """Return the most people at once in each of some equal slots of time."""
-    first, last = trajectories.stretches
-    edges = np.linspace(times[0], times[-1] + trajectories.step, min(len(times), _CHART_SLOTS) + 1)
-    time = trajectories.rows.time
-    return occupancy(time[first], time[last] + trajectories.step, edges, trajectories.step)[1]
+    edges = np.linspace(times[0], times[-1] + step, min(len(times), _CHART_SLOTS) + 1)
+    return occupancy(stays[:, 0], stays[:, 1], edges, step)[1]
 
 
 def floor_data(site: Site, trajectories: Trajectories, heat: Heat) -> Json:

@@ -51,7 +51,7 @@ def write_overlay(
     width, height = mosaic.size
     if not site.in_pixels:
         height = max(height, _LEAST_HEIGHT)
-        floor = _Floor(site, site.count(trajectories, timeline), height)
+        floor = _Floor(site, site.count(trajectories.rows, timeline), height)
         width += floor.backdrop.shape[1]
     top, backdrop = (height - wall_height) // 2, np.full((height, width, 3), BACK, np.uint8)
 

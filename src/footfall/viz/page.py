@@ -49,10 +49,11 @@ def render_page(
 ) -> str:
     """Return the page for tracks at a site, with the scores and mistakes if there is `truth`."""
     timeline = numbered(timeline)
-    trajectories, times = Trajectories.of(tracks), timeline.time
-    counts = site.count(trajectories, timeline)
-    heat, people = heat_map(trajectories, site.bounds), data.people_data(trajectories)
-    headcount = data.headcount(trajectories, times)
+    counts, times = site.count(tracks, timeline), timeline.time
+    people, stays = data.people_data(Trajectories.in_groups(tracks))
+    headcount = data.headcount(stays, times, counts.step)
+    trajectories = Trajectories.of(data.thinned(tracks))
+    heat = heat_map(trajectories, site.bounds)
     errors, scores = None, truth and truth.scores()
     if truth:
         from footfall.analysis.mistakes import assess  # SciPy is slow to load.
@@ -61,7 +62,7 @@ def render_page(
         true_rows = data.places_data(found.truth, found.time, site)
         errors = {"rows": true_rows, "mistakes": found.mistakes}
     filmed = footage and any(view.read for view in site.views)
-    drawn = data.crowd_data(trajectories, site) | {
+    drawn = data.crowd_data(trajectories, site, people["id"]) | {
         "times": pack(times, 0.001),
         "frames": pack(timeline.frame),
         "clock": site.start

@@ -11,6 +11,7 @@ import shapely
 from footfall.analysis.counts import Counts, count_people
 from footfall.analysis.trajectories import Trajectories
 from footfall.core.timeline import Timeline, nearest
+from footfall.core.tracks import Tracks
 from footfall.geometry.camera import Camera, Size
 from footfall.geometry.floor_lines import in_picture
 from footfall.io.plan import FloorPlan, read_plan
@@ -86,12 +87,12 @@ class Site:
         view = SiteView(title, size, None, read if footage else None)
         return cls(title, shapely.box(0, 0, *size), [view])
 
-    def count(self, trajectories: Trajectories, timeline: Timeline) -> Counts:
+    def count(self, tracks: Tracks, timeline: Timeline) -> Counts:
         """Count at the lines and zones, over the tracks' recording or else `timeline`."""
-        recording = trajectories.rows.recording
+        recording = tracks.recording
         watched = timeline.time[[0, -1]] if recording is None else recording.time
-        marks = self.lines, self.zones
-        return count_people(trajectories, *marks, self.area, watched, start=self.start)
+        groups, marks = Trajectories.in_groups(tracks), (self.lines, self.zones)
+        return count_people(groups, *marks, self.area, watched, start=self.start)
 
     @property
     def in_pixels(self) -> bool:

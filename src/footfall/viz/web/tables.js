@@ -50,7 +50,7 @@ export function connectPeople({ data, player, crowd, clock }) {
   ];
   connectTable(byId("people"), crowd.people, cells, (person) => {
     const there = person.stretches.some(({ start, end }) => start <= player.time && player.time <= end);
-    if (!there) player.seek(person.stretches[0].start);
+    if (!there) player.seek(person.stretches[0]?.start ?? person.arrives);
     player.set({ selected: person });
   });
 }
