@@ -5,11 +5,11 @@ from protocol import SEEDS, Run, parser, print_heading, print_medians
 from footfall.flownet.settings import PRESETS
 from footfall.linking import LINKERS
 
-SHORT = {"step_limits": (2000, 2000)}
-"""Half the default schedule, for every row alike, so that the table takes an hour on one core."""
+SHORT = {"step_limits": (1000, 1000)}
+"""A short schedule, for every row alike."""
 CHANGES = {
     "none": {},
-    "lambda-0": {"motion_weight": 0.0},
+    "lambda-5": {"motion_weight": 5.0},
     "lambda-10": {"motion_weight": 10.0},
     "no-augmentation": {"augment": False},
     "single-scale": {"scales": (1,)},

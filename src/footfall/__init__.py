@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from footfall.jobs.check import check
     from footfall.jobs.count import count
     from footfall.jobs.demo import demo
+    from footfall.jobs.detect import detect
     from footfall.jobs.evaluate import evaluate
     from footfall.jobs.export import export
     from footfall.jobs.follow import follow
@@ -30,8 +31,8 @@ if TYPE_CHECKING:
 __version__ = "0.3.0"
 __all__ = [
     "Camera", "Detections", "FootfallError", "Scene", "TrackerConfig", "Tracks", "calibrate",
-    "calibrate_from_people", "check", "count", "demo", "evaluate", "export", "follow", "fuse",
-    "init", "link", "load_scene", "render", "track", "train", "write_report",
+    "calibrate_from_people", "check", "count", "demo", "detect", "evaluate", "export",
+    "follow", "fuse", "init", "link", "load_scene", "render", "track", "train", "write_report",
 ]  # fmt: skip
 _HOMES = {"Camera": "geometry.camera", "Scene": "scene", "load_scene": "scene"}
 _HOMES |= {"Detections": "core.detections", "Tracks": "core.tracks", "TrackerConfig": "core.config"}

@@ -52,7 +52,7 @@ def test_bands_share_out_the_floor_and_show_its_people_at_one_size(site):
     assert len(owned) >= 2
     assert (owned.sum(0) == 1).all()
     for band, own in zip(framing.bands, owned, strict=True):
-        assert np.median(person_pixels(band.view.camera, floor[own])) == pytest.approx(72, rel=0.1)
+        assert np.median(person_pixels(band.view.camera, floor[own])) == pytest.approx(64, rel=0.1)
         spot = np.median(floor[own], 0)
         found = middle(band.cut(dot(framing.view, spot)))
         np.testing.assert_allclose(found, band.view.camera.project(spot)[0], atol=0.4)

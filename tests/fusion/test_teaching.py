@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import replace
 from unittest.mock import Mock
 
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -148,6 +149,23 @@ def test_an_interrupted_run_repeats_nothing(site, tiny_detector):
     assert len(seen) == 8
 
 
+@pytest.mark.parametrize("calibrated", [True, False])
+def test_detect_writes_boxes_that_a_scene_can_name(unlabelled, tiny_detector, tmp_path, calibrated):
+    text = unlabelled.read_text()
+    bare = edited(unlabelled, lambda s: [calibrated or c.pop("calibration") for c in s["camera"]])
+    found = footfall.detect(bare, tmp_path, frames=slice(4, 9), rate=4, detector=str(tiny_detector))
+    unlabelled.write_text(text)
+    edited(
+        unlabelled, lambda s: [c.update(boxes=f"{tmp_path / c['name']}.csv") for c in s["camera"]]
+    )
+    for source in load_scene(unlabelled, with_boxes=True).sources:
+        own = found[source.name]
+        assert source.boxes.times.tolist() == own.times.tolist() == [0.5, 0.75, 1.0]
+        assert len(own) >= 3
+        np.testing.assert_allclose(np.sort(source.boxes.edges, 0), np.sort(own.edges, 0), atol=0.01)
+        assert cv2.imread(tmp_path / f"{source.name}.jpg").std() > 10
+
+
 def test_a_detector_that_cannot_be_used_is_named(unlabelled, tiny_detector, tmp_path):
     model = tmp_path / "model.safetensors"
     with pytest.raises(footfall.FootfallError, match="cannot load the detector"):
@@ -211,5 +229,10 @@ def test_the_default_detector_takes_videos_to_tracks(unlabelled, tmp_path):
         waists, edges = source.camera.project(people, 0.9)[0], boxes.edges[boxes.score > 0.5]
         within = ((waists[:, None] > edges[:, :2]) & (waists[:, None] < edges[:, 2:])).all(2)
         assert within.any(1).sum() >= 2
+    tracks = footfall.track(unlabelled, tmp_path, train=False, frames=slice(5))
+    assert not list(tmp_path.glob("*.safetensors"))
+    apart = np.linalg.norm(tracks.xy[tracks.frame == 0][:, None] - people, axis=2).min(1)
+    assert len(apart) >= 2
+    assert apart.max() < 0.5
     model = footfall.train(unlabelled, tmp_path / "m.safetensors", frames=slice(5), steps=2)
-    assert Model.load(model).cameras == [source.name for source in scene.sources]
+    assert Model.load(model).header.cameras == [source.name for source in scene.sources]

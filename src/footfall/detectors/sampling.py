@@ -7,9 +7,10 @@ from itertools import islice
 
 import numpy as np
 
+from footfall.core.config.fusion import FusionConfig
 from footfall.core.config.teacher import TilingConfig
 from footfall.core.progress import Progress, silent
-from footfall.core.timeline import Timeline, nearest, pictures_at
+from footfall.core.timeline import MOST_STEPS, Timeline, nearest, pictures_at
 from footfall.core.view_boxes import ViewBoxes
 from footfall.detectors.clips import choose_clips
 from footfall.detectors.filtering import filter_boxes
@@ -32,6 +33,9 @@ class Budget:
     clip_seconds: float
     tiling: TilingConfig | None = None
     """With none, the detector sees only whole pictures."""
+
+
+EVERY_STEP = Budget(np.inf, (0, MOST_STEPS), np.inf, TilingConfig())
 
 
 def box_steps(scene: Scene, timeline: Timeline, rate: float) -> np.ndarray:
@@ -61,6 +65,7 @@ def sample_boxes(
     detector: str,
     device: str | None,
     progress: Progress,
+    config: FusionConfig = FusionConfig(),
 ) -> tuple[np.ndarray, list[ViewBoxes]]:
     """Return the times of the sample, and each camera's filtered boxes."""
     wanting = [[whole_picture(source)] for source in scene.sources if source.boxes is None]
@@ -90,7 +95,7 @@ def sample_boxes(
             for tiles in wanting
         ]
     return sample, [
-        filter_boxes(source, detected.pop(0) if source.boxes is None else source.boxes)
+        filter_boxes(source, detected.pop(0) if source.boxes is None else source.boxes, config)
         for source in scene.sources
     ]
 

@@ -17,7 +17,7 @@ class Settings(BaseModel):
     train_encoder: bool = False
     picture_size: tuple[PositiveInt, PositiveInt] | None = None
     """Width and height for the encoder. None crops each view to the floor that it sees."""
-    person_pixels: PositiveFloat = 72.0
+    person_pixels: PositiveFloat = 64.0
     """Such a view is scaled until a typical person is this tall."""
     band_ratio: Annotated[float, Field(ge=1.2)] | None = 2.0
     """It is split into bands, each with its own scale, whose far end is this many times as distant
@@ -66,7 +66,7 @@ class Settings(BaseModel):
     gradient_limit: PositiveFloat | None = 100.0
     batch: PositiveInt = 2
     epochs: PositiveInt = 30
-    step_limits: tuple[PositiveInt, PositiveInt] | None = (2000, 4000)
+    step_limits: tuple[PositiveInt, PositiveInt] | None = (1500, 2500)
     augment: bool = True
     crop: PositiveInt | None = 32
     """Cells a side of the patch of floor that a sample covers; None is all."""

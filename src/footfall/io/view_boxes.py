@@ -4,11 +4,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 from footfall.core.scores import as_probability, ranks
+from footfall.core.view_boxes import ViewBoxes
 from footfall.errors import FileError
 from footfall.io.classes import class_labels, of_people
 from footfall.io.detections import DetectorOutput, camera_names, read_detections
+from footfall.io.files import write_text
 
 _UNSCORED = 0.9
 
@@ -33,6 +36,18 @@ def read_view_boxes(path: Path, camera: str = "") -> DetectorOutput:
         people &= views == camera
     frame, box, score = found.frame[people], found.box[people], _as_probability(found.score[people])
     return replace(found, frame=frame, places=box, score=score, vectors=None, columns={})
+
+
+def write_view_boxes(path: Path, boxes: ViewBoxes, frames: np.ndarray) -> None:
+    """Write boxes, given each step's frame. A frame with nobody has a row with empty cells."""
+    names = ["left", "top", "width", "height", "score"]
+    rows = pl.DataFrame(np.column_stack([boxes.box, boxes.score]), names, orient="row")
+    # Where a camera is slower than the steps, two of them share a frame.
+    numbers, first = np.unique(frames, return_index=True)
+    table = pl.DataFrame({"frame": numbers.astype(np.int64), "step": first}).join(
+        rows.with_columns(step=boxes.step), "step", "left", maintain_order="left_right"
+    )
+    write_text(path, table.drop("step").write_csv(float_precision=3))
 
 
 def _as_probability(score: np.ndarray) -> np.ndarray:

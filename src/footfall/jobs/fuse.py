@@ -7,9 +7,11 @@ from footfall.core.config import TrackerConfig
 from footfall.core.detections import Detections
 from footfall.core.progress import Progress, silent
 from footfall.core.timeline import DEFAULT_RATE
-from footfall.detectors.filtering import filter_boxes, without_still_figures
-from footfall.detectors.sampling import box_steps
+from footfall.detectors import DEFAULT_DETECTOR
+from footfall.detectors.filtering import without_still_figures
+from footfall.detectors.sampling import EVERY_STEP, box_steps, sample_boxes
 from footfall.fusion.fuse import fuse as fuse_views
+from footfall.jobs import require_vision
 from footfall.scene import Scene, load_scene
 
 
@@ -19,12 +21,21 @@ def fuse(
     frames: slice | None = None,
     rate: float = DEFAULT_RATE,
     config: TrackerConfig = TrackerConfig(),
+    detector: str = DEFAULT_DETECTOR,
+    device: str | None = None,
     progress: Progress = silent,
 ) -> Detections:
-    """Find the people on the floor, at up to `rate` steps a second, from the cameras' `boxes`."""
+    """Find the people on the floor, at up to `rate` steps a second, from the cameras' `boxes`.
+
+    The footage of a camera that has none is shown to `detector`.
+    """
     scene = scene if isinstance(scene, Scene) else load_scene(scene, with_boxes=True)
-    views = [filter_boxes(s, s.boxes, config.fusion) for s in scene.sources if s.boxes is not None]
+    if any(source.boxes is None for source in scene.sources):
+        require_vision("transformers")
+    times, views = sample_boxes(
+        scene, box_steps(scene, scene.during(frames), rate), EVERY_STEP,
+        detector=detector, device=device, progress=progress, config=config.fusion,
+    )  # fmt: skip
     views = without_still_figures(scene, views)
     require_sound(scene, views)
-    times = box_steps(scene, scene.during(frames), rate)
     return fuse_views(scene, views, times, config.fusion, progress)

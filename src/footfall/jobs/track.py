@@ -44,6 +44,7 @@ def track(
     output: Path | str,
     *,
     model: Path | str | None = None,
+    train: bool = True,
     frames: slice | None = None,
     sources: Mapping[str, Path | str] | None = None,
     linker: str | Linker = "stitch",
@@ -73,7 +74,8 @@ def track(
     `camera_height` and `length`, into `output`/scene.toml. Those that share no people with the
     rest are tracked in `output`/floor-2 and so on; the first floor's tracks are returned.
     With no `model`, the cameras' boxes are fused if all have some. Otherwise a model is first
-    trained on the whole scene, with `detector` and `seed`, and kept in `output`.
+    trained on the whole scene, with `detector` and `seed`, and kept in `output`. Without `train`,
+    the detector runs at every step instead, and its boxes are fused.
     `sources` gives other footage for the cameras that it names. `footage` puts it in the report.
     `overlap` and `smoothness` weigh those pairwise terms, and `terms` are more of them.
     The network runs on a Dask `scheduler` or on some local `workers`, if either is given.
@@ -82,6 +84,8 @@ def track(
     link = choose_linker(linker, overlap=overlap, smoothness=smoothness, terms=terms)
     output, frames = Path(output), frames or slice(None)
     check_rate(rate)
+    if model is not None and not train:
+        raise FootfallError("give --model or --no-train, and not both")
     _check_cluster(workers, scheduler)
     inputs = [Path(scene)] if isinstance(scene, Path | str) else list(map(Path, scene))
     scene, *others = set_up(
@@ -89,8 +93,8 @@ def track(
         fps=fps, for_model=bool(model or sources), device=device, progress=progress,
     )  # fmt: skip
     boxed = all(table.boxes for table in read_scene_file(Path(scene)).camera)
-    fused = boxed and model is None and not sources
-    loaded = load_scene(scene, sources=sources, with_boxes=fused)
+    fused = not train or (boxed and model is None and not sources)
+    loaded = load_scene(scene, sources=sources, with_boxes=fused and not sources)
     timeline = loaded.during(frames)
     table, page = output / "tracks.csv", output / "report.html"
     for path in (table, page):
@@ -101,7 +105,15 @@ def track(
     with open_journal(output) as journal:
         if fused:
             chunks: Iterable[Detections] = [
-                fuse(loaded, frames=frames, rate=rate, config=config, progress=progress)
+                fuse(
+                    loaded,
+                    frames=frames,
+                    rate=rate,
+                    config=config,
+                    detector=detector,
+                    device=device,
+                    progress=progress,
+                )
             ]
         else:
             if model is None:
@@ -132,7 +144,7 @@ def track(
             scratch.write_text(text, encoding="utf-8")
     for other in others:
         track(
-            other, other.parent, frames=frames, linker=link, config=config, fill=fill,
+            other, other.parent, train=train, frames=frames, linker=link, config=config, fill=fill,
             smooth=smooth, footage=footage, rate=rate, detector=detector, seed=seed, device=device,
             workers=workers, scheduler=scheduler, progress=progress,
         )  # fmt: skip

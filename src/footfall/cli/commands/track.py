@@ -32,6 +32,7 @@ def track(
     *,
     output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
     model: Path | None = None,
+    train: bool = True,
     frames: Frames = ":",
     source: tuple[str, ...] = (),
     linker: str = "stitch",
@@ -65,6 +66,9 @@ def track(
     model
         A file from `footfall train`. Without it, boxes are fused if every camera has them;
         otherwise a model is first trained and kept in the folder.
+    train
+        With --no-train, run the detector at every step and fuse its boxes: a quick first look at
+        a short clip, and slow for a long one.
     source
         NAME=PATH: other footage, or a stream, for the camera NAME. Repeat it for each camera.
     linker
@@ -97,7 +101,7 @@ def track(
     if not is_footage(scene) and is_live(scene[0], sources):
         from footfall.cli.live import relay
 
-        if model is None:
+        if model is None or not train:
             raise FootfallError("live cameras need a --model; train one on a recording of them")
         if frames != ":" or footage or workers or scheduler:
             raise FootfallError("--frames, --footage, --workers and --scheduler need recordings")
@@ -109,6 +113,7 @@ def track(
             scene,
             output,
             model=model,
+            train=train,
             frames=frame_span(frames),
             footage=footage,
             detector=detector,
