@@ -131,10 +131,10 @@ def pictures_at(times: np.ndarray, wanted: np.ndarray) -> np.ndarray:
 
 def usual_period(times: np.ndarray) -> float:
     """Return the mean of the gaps that are within half of the median gap; 0 if there are none."""
-    gaps = np.diff(times)
+    gaps = times[1:] - times[:-1]
     if not len(gaps):
         return 0.0
-    median = np.quantile(gaps, 0.5, method="lower")
+    median = np.partition(gaps, middle := (len(gaps) - 1) // 2)[middle]
     return float(gaps[np.abs(gaps - median) <= median / 2].mean())
 
 

@@ -1,6 +1,7 @@
 """The headers of a camera's files, found by reading as little of them as will do."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from footfall.video.header import Header
 
 MANY_FILES = 32
 """Of a camera with more, only the files whose pictures are asked for are read through."""
+_READERS = 4
 
 
 @dataclass(eq=False)
@@ -56,9 +58,10 @@ def open_segments(files: list[Path], named: list[NamedTimes]) -> list[Segment]:
         _assume_regular(segments, np.array([epoch(time) for time in named[0].times if time]))
     if many:
         like = _even_header([segment for segment in segments if not segment.header])
-    for segment in segments:
-        if not (segment.header or segment.damage):
-            segment.load(not many, like)
+    waiting = [segment for segment in segments if not (segment.header or segment.damage)]
+    # FFmpeg opens a file without Python's lock, and a disk or a file server takes several at once.
+    with ThreadPoolExecutor(_READERS) as pool:
+        list(pool.map(lambda segment: segment.load(not many, like), waiting))
     return segments
 
 
