@@ -10,6 +10,8 @@ from footfall.calibration.people.single import SingleFit, later, on_the_floor
 
 _MARGIN, _SHORTEST_WALK = 0.7, 1.5
 """Metres."""
+_FAR, _BEYOND = 20.0, 0.15
+"""Metres from the camera, and a share of the distance."""
 _DRAWS = 60
 
 
@@ -42,6 +44,16 @@ def heading(camera: np.ndarray, moves: np.ndarray) -> complex:
     moves = moves[np.abs(moves) > 0.5] * turn
     aisles = np.sum((moves / np.abs(moves)) ** 4) / (len(moves) + 20)
     return turn * np.exp(-1j * np.angle(aisles) / 4) if abs(aisles) > 0.15 else turn
+
+
+def with_far_end(camera: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Add some floor beyond the farthest of a camera's people, if they are far away.
+
+    Walks seem to end there only because the whole picture shows people too small to be found.
+    """
+    away = places - foot_of(camera)
+    far = np.abs(away) > max(_FAR, np.quantile(np.abs(away), 0.9))
+    return np.append(places, places[far] + _BEYOND * away[far])
 
 
 def area_around(places: list[np.ndarray]) -> shapely.Polygon:

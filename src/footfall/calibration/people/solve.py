@@ -188,5 +188,6 @@ def _floor(
         for name, fit, camera, error in zip(names, fits, cameras, errors, strict=True)
         if not fit.fixed and name not in unsure
     }
+    places = list(map(floor.with_far_end, cameras, places, strict=True))
     area = floor.area_around([world.outward(own) for own in places])
     return Floor([name for name in names if name not in unsure], placed, area), unsure
