@@ -3,6 +3,7 @@
 import numpy as np
 
 from footfall.core.detections import Appearance, Detections, FloorMaps
+from footfall.core.tracks import Positions
 from footfall.geometry.grid import Grid
 from footfall.simulation.crowd import walk
 
@@ -35,3 +36,20 @@ def noisy_crowd(steps, people=20):
         inside[kept] - 0.5, appearance=Appearance(looks, np.ones((count, 3))), maps=maps,
     )  # fmt: skip
     return detections, truth
+
+
+def playground(fps, *, walkers=10, runners=3, seconds=60, side=16, seed=0):
+    """Return detections with no velocities, and the truth. Runners go at 2.8 to 5.6 m/s."""
+    rng, steps, faster = np.random.default_rng(seed), round(seconds * fps), 3.5
+    slow = walk((side, side), walkers, steps, fps, rng)
+    parts = [(slow.frame, slow.id, slow.xy)]
+    if runners:  # Walkers on a smaller floor, enlarged and sped up.
+        fast = walk((side / 2, side / 2), runners, steps, fps * 2 / faster, rng)
+        parts.append((fast.frame, fast.id + 1000, 2 * fast.xy))
+    crowd = Positions(*map(np.concatenate, zip(*parts, strict=True)))
+    crowd = crowd[((crowd.xy > 0) & (crowd.xy < side)).all(1)]
+    crowd = crowd[np.argsort(crowd.frame, kind="stable")]
+    seen = crowd[rng.random(len(crowd)) > 0.07]
+    xy, score = seen.xy + rng.normal(0, 0.08, seen.xy.shape), rng.uniform(0.6, 1, len(seen))
+    inside = np.minimum(seen.xy, side - seen.xy).min(1)
+    return Detections.at(np.arange(steps) / fps, seen.frame, xy, score, inside=inside), crowd

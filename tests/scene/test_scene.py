@@ -4,7 +4,7 @@ import shapely
 
 from footfall.errors import FootfallError
 from footfall.scene import load_scene
-from footfall.scene.coverage import position_variance
+from footfall.scene.coverage import position_covariance
 
 
 def edit(path, old, new):
@@ -85,8 +85,10 @@ def test_a_bad_scene_gets_one_line_with_file_and_cause(copied_site, old, new, me
 
 def test_a_position_is_vaguer_for_each_view_that_is_blocked(site):
     visibility = np.array([[1, 1, 1], [1, 1, 0], [1, 0, 0], [0, 0, 0]])
-    variance = position_variance(load_scene(site).sources, np.tile([3, 2.5], (4, 1)), visibility)
-    assert (np.diff(variance) > 0).all()
+    covariance = position_covariance(
+        load_scene(site).sources, np.tile([3, 2.5], (4, 1)), visibility
+    )
+    assert (np.diff(np.linalg.eigvalsh(covariance)[:, 1]) > 0).all()
 
 
 @pytest.mark.parametrize(

@@ -76,8 +76,10 @@ class Detections:
     """(n, 2) velocity since the step before; NaN where it is not known."""
     inside: np.ndarray
     """Metres from the nearest place where a person can come into view."""
-    position_variance: np.ndarray | None = field(default=None, kw_only=True)
-    """The variance of each position, up to a common factor."""
+    covariance: np.ndarray | None = field(default=None, kw_only=True)
+    """(n, 2, 2): of each position, up to a common factor."""
+    viewpoints: np.ndarray | None = field(default=None, kw_only=True)
+    """(n, views, 3): each camera's x, y and height; zeros where it cannot see the place."""
     appearance: Appearance | None = field(default=None, kw_only=True)
     maps: FloorMaps | None = field(default=None, kw_only=True)
     box: np.ndarray | None = field(default=None, kw_only=True)

@@ -53,6 +53,14 @@ def _visibility(boxes: Measurements, first: int, stop: int, g: Gaussian) -> floa
 
 
 @kernel(error_model="numpy", _nrt=False)
+def _nearness(a: Gaussian, b: Gaussian, config: FusionConfig) -> float:
+    """Return 1 for two people on one spot, falling off the slower where they are poorly placed."""
+    room, blur, dx, dy = config.personal_space**2, config.collision_blur, a.x - b.x, a.y - b.y
+    xx, xy, yy = room + blur * (a.xx + b.xx), blur * (a.xy + b.xy), room + blur * (a.yy + b.yy)
+    return math.exp(-(yy * dx**2 - 2 * xy * dx * dy + xx * dy**2) / (xx * yy - xy**2) / 2)
+
+
+@kernel(error_model="numpy", _nrt=False)
 def _grow(
     boxes: Measurements,
     alone: SingleView,
@@ -65,7 +73,11 @@ def _grow(
 
     Returns the posterior, and the sum of the boxes' log odds and log likelihood ratios.
     """
-    g, odds, count = load(alone.state, seed), boxes.odds[seed] + alone.shape[seed], len(free)
+    g, odds, count = (
+        load(alone.state, seed),
+        boxes.odds[seed] + config.shape_weight * alone.shape[seed],
+        len(free),
+    )
     chosen[:] = -1
     chosen[boxes.camera[seed]] = seed
     while True:
@@ -118,9 +130,8 @@ def associate(
                 if recall > 0 and chosen[count, view] < 0:
                     gain += math.log1p(-recall * _visibility(boxes, own[view], own[view + 1], g))
             for other in range(earliest, count):
-                near = load(states, other)
-                apart = ((near.x - g.x) ** 2 + (near.y - g.y) ** 2) / config.personal_space**2
-                gain -= config.collision_cost * math.exp(-apart / 2) / (1 + math.exp(-odds[other]))
+                nearness = _nearness(g, load(states, other), config)
+                gain -= config.collision_cost * nearness / (1 + math.exp(-odds[other]))
             bound[seed] = gain if gain < np.inf else -np.inf
             if gain >= max(bound[first:stop].max(), config.least_odds):
                 step_of[count], states[count], odds[count] = step, g[:], gain

@@ -8,12 +8,12 @@ from footfall.core.detections import Appearance, Detections
 from footfall.core.progress import Progress, silent
 from footfall.core.scores import sigmoid
 from footfall.core.view_boxes import ViewBoxes
-from footfall.fusion.gaussian import Gaussian
+from footfall.fusion.gaussian import COVARIANCE, Gaussian
 from footfall.fusion.measurement_model import Measurements, measure
 from footfall.fusion.sensor_model import SensorModel
 from footfall.geometry.grid import Grid
 from footfall.scene import Scene
-from footfall.scene.coverage import depth_inside
+from footfall.scene.coverage import depth_inside, viewpoints
 
 _FITTING_STEPS, _STEPS_AT_ONCE = 150, 2000
 
@@ -42,7 +42,7 @@ def fuse(
     inside = grid.look_up(depth_inside(scene.live_cells(grid), grid.cell), xy)
     return Detections.at(
         times, step, xy, sigmoid(config.temperature * odds), inside=inside,
-        position_variance=(g.xx + g.yy) / 2 + np.hypot((g.xx - g.yy) / 2, g.xy),
+        covariance=state[:, COVARIANCE[:2, :2]], viewpoints=viewpoints(scene.sources, xy),
         # With no pictures, height is all that tells people apart.
         appearance=Appearance(np.c_[g.h][:, None], np.minimum(0.04**2 / np.c_[g.hh], 1)),
     )  # fmt: skip

@@ -78,9 +78,11 @@ def update(
         a, b, c = planes[box, kind, 0], planes[box, kind, 1], planes[box, kind, 2]
         u, v = g.xx * a + g.xy * b + g.xh * c, g.xy * a + g.yy * b + g.yh * c
         w = g.xh * a + g.yh * b + g.hh * c
-        share, bias = outlier_rate * _OUTLIER_RATE[kind], _OUTLIER_MEAN[kind]
+        share = outlier_rate * _OUTLIER_RATE[kind] + boxes.hidden[box, 0] * (kind == FEET)
+        missing = boxes.hidden[box, 1] * (kind == FEET)
+        bias, deviation = _OUTLIER_MEAN[kind] - missing, _OUTLIER_DEVIATION[kind] + missing / 2
         usual = 1 / (a * u + b * v + c * w + boxes.variance[box, kind])
-        rare = 1 / (1 / usual + _OUTLIER_DEVIATION[kind] ** 2)
+        rare = 1 / (1 / usual + deviation**2)
         error = residual(planes, box, kind, g)
         pull, rare_pull = error * usual, (error - bias) * rare
         weight = (1 - share) * math.sqrt(usual) * math.exp(-min(pull * error / 2, 80))

@@ -10,6 +10,7 @@ import numpy as np
 
 from footfall.core.body import HEIGHT
 from footfall.core.config.fusion import FusionConfig
+from footfall.core.overlaps import overlapping
 from footfall.core.scores import log_odds
 from footfall.core.view_boxes import ViewBoxes
 from footfall.geometry.camera import Camera
@@ -36,6 +37,8 @@ class Measurements(NamedTuple):
     """(n, 2): a rough place on the floor."""
     odds: np.ndarray
     """The log odds that the box is a person, by its score."""
+    hidden: np.ndarray
+    """(n, 2): what nearer people add to the chance that the feet are hidden, and to the metres."""
 
     def take(self, rows: np.ndarray) -> Measurements:
         """Return some of the boxes."""
@@ -100,8 +103,23 @@ def measure(camera: Camera, boxes: ViewBoxes, config: FusionConfig, view: int = 
         anchor = camera.to_floor(centre - along)
     odds = config.score_weight * log_odds(boxes.score, 0.002)
     views = np.full(len(edges), view)
-    found = Measurements(boxes.step, views, planes, variance, depth, width, anchor, odds)
+    hidden = np.outer(
+        _covered(boxes, centre, half, along), (config.hidden_feet, config.hidden_length)
+    )
+    found = Measurements(boxes.step, views, planes, variance, depth, width, anchor, odds, hidden)
     return found.take(np.isfinite(planes.sum((1, 2)) + anchor.sum(1)) & (high > low).all(1))
+
+
+def _covered(
+    boxes: ViewBoxes, centre: np.ndarray, half: np.ndarray, along: np.ndarray
+) -> np.ndarray:
+    """Return the probability that each box's foot lies in the box of someone nearer."""
+    one, other = overlapping(boxes.step, boxes.box, 0.0)
+    back, front, feet = np.append(one, other), np.append(other, one), centre - along
+    lower = np.vecdot(feet[back] - feet[front], along[front]) / (along[front] ** 2).sum(1)
+    within = np.abs((feet[back] - centre[front]) / half[front]).max(1, initial=0)
+    cover = np.interp(within, (0.9, 1.5), (1, 0)) * np.interp(lower, (0.1, 0.3), (0, 1))
+    return -np.expm1(np.bincount(back, np.log1p(-0.99 * cover * boxes.score[front]), len(feet)))
 
 
 def _upwards(camera: Camera, ray: np.ndarray, centre: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from footfall.scene import Scene
 
 _BEYOND = 6.0
 """Metres past the tracked floor in which people are still weighed, as they take boxes too."""
-_PRIOR_BOXES, _SURE = 30.0, 3.0
+_PRIOR_BOXES, _SURE = 30.0, 1.0
 """How many boxes the prior is worth, and the log odds of a person who is used in the fit."""
 
 

@@ -12,7 +12,14 @@ import numpy as np
 from footfall.core.config.linking import MotionModel
 from footfall.core.jit import fast_kernel, scalar_kernel
 from footfall.linking.chains import Chains
-from footfall.linking.measurements import DIFFUSION, NOISE, SPEED, TIME_CONSTANT, Measurements
+from footfall.linking.measurements import (
+    DIFFUSION,
+    NOISE,
+    SPEED,
+    TIME_CONSTANT,
+    Measurements,
+    coordinate,
+)
 
 STATE_SIZE = 5
 
@@ -55,6 +62,23 @@ def load(states: np.ndarray, slot: int, channel: int) -> State:
     """Read from an array of (slots, channels, STATE_SIZE)."""
     at, s, c = states, np.uint64(slot), np.uint64(channel)
     return State(at[s, c, 0], at[s, c, 1], at[s, c, 2], at[s, c, 3], at[s, c, 4])
+
+
+@scalar_kernel
+def load_turned(states: np.ndarray, slot: int, channel: int, was: complex, now: complex) -> State:
+    """Read a state along other axes. They turn slowly, so the channels stay nearly independent."""
+    own = load(states, slot, channel)
+    if channel > 1 or was == now:
+        return own
+    other, turn = load(states, slot, 1 - channel), now * was.conjugate()
+    a, b = turn.real, turn.imag if channel == 0 else -turn.imag
+    return State(
+        a * own.position + b * other.position,
+        a * own.velocity + b * other.velocity,
+        a * a * own.pp + b * b * other.pp,
+        a * a * own.pv + b * b * other.pv,
+        a * a * own.vv + b * b * other.vv,
+    )
 
 
 @scalar_kernel
@@ -128,6 +152,46 @@ def advanced(
     at, c = np.uint64(j), np.uint64(channel)  # Unsigned indices spare a test for negative ones.
     guess = predict(state, abs(m.time[at] - m.time[np.uint64(i)]), model)
     return update(guess, m.value[at, c], m.variance[at, c])
+
+
+@fast_kernel
+def filter_points(m: Measurements, rows: np.ndarray, states: np.ndarray) -> None:
+    """Filter points, in the order given, each along its own `bearing`; store every state."""
+    i = -1
+    for j in rows:
+        for c in range(2):
+            model, position = model_of(m, j, c), coordinate(m, j, c, m.bearing[j])
+            state = State(position, 0.0, m.variance[j, c], 0.0, model.speed**2)
+            if i >= 0:
+                state = load_turned(states, i, c, m.bearing[i], m.bearing[j])
+                guess = predict(state, abs(m.time[j] - m.time[i]), model)
+                state = update(guess, position, m.variance[j, c])
+            store(states, j, c, state)
+        i = j
+
+
+@fast_kernel
+def smooth_points(m: Measurements, chains: Chains) -> tuple[np.ndarray, np.ndarray]:
+    """As `smooth`, for points with a `bearing`. Positions and velocities are x + iy."""
+    rows, bounds = chains.rows, chains.bounds
+    position, velocity = np.zeros(len(rows), np.complex128), np.zeros(len(rows), np.complex128)
+    past, future = np.empty((len(m.step), 2, STATE_SIZE)), np.empty((len(m.step), 2, STATE_SIZE))
+    for chain in range(len(bounds) - 1):
+        start, stop = bounds[chain], bounds[chain + 1]
+        filter_points(m, rows[start:stop], past)
+        filter_points(m, rows[start:stop][::-1], future)
+        for k, c in np.ndindex(stop - start, 2):
+            i, j = rows[start + k], rows[min(start + k + 1, stop - 1)]
+            state, model = load(past, i, c), model_of(m, i, c)
+            place, rate = state.position, state.velocity
+            if j != i:
+                later = load_turned(future, j, c, m.bearing[j], m.bearing[i])
+                both = meet(state, predict(later, m.time[j] - m.time[i], model), model)
+                place, rate = both.position, both.velocity
+            axis = m.bearing[i] * (1j if c else 1)
+            position[start + k] += place * axis
+            velocity[start + k] += rate * axis
+    return position, velocity
 
 
 @fast_kernel

@@ -11,9 +11,13 @@ import numpy as np
 from footfall.core.cadence import pace
 from footfall.core.config.linking import MotionModel
 from footfall.core.detections import Detections
+from footfall.core.jit import scalar_kernel
 from footfall.core.scores import log_odds, sigmoid
 
 SPEED, TIME_CONSTANT, NOISE, DIFFUSION = range(4)
+_ANISOTROPY = np.array([0.4, -0.3])
+"""The powers of the usual covariance's elongation that scale the noise along it and across it.
+They add up to less than 1, as a body's sway is the same in all directions."""
 
 
 class Measurements(NamedTuple):
@@ -43,6 +47,18 @@ class Measurements(NamedTuple):
     """(steps, 2): the pixels by which the picture has moved."""
     axes: np.ndarray
     """(2, 2): the directions of the first two channels."""
+    bearing: np.ndarray
+    """Unit complex numbers: the first of the two axes along which a detection's errors are
+    independent. Its `variance`, and its state in a filter, are along those."""
+
+
+@scalar_kernel
+def coordinate(m: Measurements, row: int, channel: int, bearing: complex) -> float:
+    """Return a detection's value in one channel, with the first two turned to `bearing`."""
+    if channel > 1 or bearing == 1:
+        return m.value[row, channel]
+    sine = bearing.imag if channel == 0 else -bearing.imag
+    return bearing.real * m.value[row, channel] + sine * m.value[row, 1 - channel]
 
 
 def packed(detections: Detections, model: MotionModel, bias: float = 0.0) -> Measurements:
@@ -54,6 +70,7 @@ def packed(detections: Detections, model: MotionModel, bias: float = 0.0) -> Mea
     m = Measurements(
         times, np.searchsorted(step, np.arange(len(times) + 1)), step, times[step], kind,
         odds + bias, value, scale, value, value, *pace(times), np.zeros((len(times), 2)), np.eye(2),
+        np.ones(count, complex),
     )  # fmt: skip
     return m if detections.raw else with_model(m, detections, model)
 
@@ -66,13 +83,19 @@ def rows_by_kind(m: Measurements) -> list[slice | np.ndarray]:
 def with_model(m: Measurements, detections: Detections, model: MotionModel) -> Measurements:
     """Give the two position channels one model, with noise that is larger for poor detections.
 
-    variance = noise^2 / score, times the detection's position variance over the median one.
+    variance = noise^2 / score, times the detection's own over the median one, along each axis of
+    its covariance.
     """
-    variance = model.noise**2 / np.maximum(sigmoid(m.odds), 0.1)
-    if (own := detections.position_variance) is not None:
-        variance *= np.clip(own / np.median(own), 0.2, 10)
+    variance = np.tile(model.noise**2 / np.maximum(sigmoid(m.odds), 0.1)[:, None], 2)
+    if (own := detections.covariance) is not None:
+        (xx, xy), (_, yy) = own.transpose(1, 2, 0)
+        skew = (xx - yy) / 2 + 1j * xy
+        spread = (xx + yy)[:, None] / 2 + np.abs(skew)[:, None] * (1, -1)
+        usual = np.median(spread, 0)
+        variance *= np.clip(spread / usual, 0.2, 10) * (usual[0] / usual[1]) ** _ANISOTROPY
+        m = m._replace(bearing=np.exp(0.5j * np.angle(skew)))
     motion = np.tile(np.array(model, float), (m.kind.max() + 1, 2, 1))
-    return m._replace(variance=np.column_stack([variance, variance]), motion=motion)
+    return m._replace(variance=variance, motion=motion)
 
 
 def on_floor(m: Measurements, detections: Detections, model: MotionModel) -> Measurements:

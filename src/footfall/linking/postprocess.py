@@ -13,6 +13,7 @@ from footfall.core.tracks import Tracks
 from footfall.linking.chains import Chains
 from footfall.linking.estimation.noise import motion_statistics
 from footfall.linking.kalman import smooth as smooth_chains
+from footfall.linking.kalman import smooth_points
 from footfall.linking.measurements import DIFFUSION, Measurements, with_model
 
 if TYPE_CHECKING:
@@ -40,7 +41,10 @@ def postprocess(
     time = m.time[used]
     if smooth:
         model = _smoothing_model(detections, m, tracks, config)
-        position, velocity, _ = smooth_chains(model, tracks, m.value.shape[1])
+        if m.value.shape[1] == 2:
+            position, velocity = (z[:, None].view(float) for z in smooth_points(model, tracks))
+        else:
+            position, velocity, _ = smooth_chains(model, tracks, m.value.shape[1])
     else:
         position, preceding = m.value.take(used, 0), np.maximum(own - 1, tracks.bounds[owner])
         around = np.maximum(time[following] - time[preceding], 1e-9)

@@ -54,19 +54,28 @@ def people_bounds(camera: Camera, floor: np.ndarray) -> np.ndarray:
     return np.array([pixels[visible].min(0), pixels[visible].max(0)])
 
 
-def position_variance(
+def position_covariance(
     sources: Sequence[CameraSource], floor: np.ndarray, visibility: np.ndarray
 ) -> np.ndarray:
-    """Return the variance, in m^2, that a pixel of error gives each position at worst.
+    """Return the (n, 2, 2) covariances, in m^2, that a pixel of error gives the positions.
 
-    It is 1 / the least eigenvalue of 4 I + sum(w J'J), where J is a view's pixels a metre and w =
-    0.15 + 0.85 visibility. `visibility` is (n, views).
+    Each is the inverse of 4 I + sum(w J'J), where J is a view's pixels a metre and w = 0.15 + 0.85
+    visibility. `visibility` is (n, views).
     """
     information = np.tile(4 * np.eye(2), (len(floor), 1, 1))  # Half a metre, with no view at all.
     for source, visible in zip(sources, visibility.T, strict=True):
         pixels, weight = source.camera.jacobian(floor), (0.15 + 0.85 * visible) * source.sees(floor)
         information += pixels.mT @ pixels * weight[:, None, None]
-    return 1 / np.linalg.eigvalsh(information)[:, 0]
+    return np.linalg.inv(information)
+
+
+def viewpoints(sources: Sequence[CameraSource], floor: np.ndarray) -> np.ndarray:
+    """Return (n, views, 3): where each camera is, or zeros if unknown or it cannot see a place."""
+    eyes = np.zeros((len(floor), len(sources), 3))
+    for view, source in enumerate(sources):
+        if (position := source.camera.position) is not None:
+            eyes[source.sees(floor), view] = position
+    return eyes
 
 
 def depth_inside(live: np.ndarray, cell: float) -> np.ndarray:

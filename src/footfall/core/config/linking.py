@@ -23,7 +23,7 @@ class MotionModel(NamedTuple):
 
     speed: Fitted[Speed] = 0.8
     """The standard deviation of velocity."""
-    time_constant: Fitted[Seconds] = 5.0
+    time_constant: Fitted[Seconds] = 8.0
     """Velocities this far apart have a correlation of 1 / e."""
     noise: Fitted[Metres] = 0.12
     """The standard deviation of a confident detection's error."""
@@ -65,12 +65,55 @@ class AppearanceConfig(NamedTuple):
     """The most that appearance counts for or against a link."""
 
 
+class OcclusionConfig(NamedTuple):
+    """What changes for someone whom nearer people hide from every camera."""
+
+    enough: Fitted[Ratio] = 0.5
+    """The share of a body that must be hidden for the reliefs to apply in full."""
+    onset_relief: Fitted[Ratio] = 0.6
+    """The share of the gap cost's onset that is spared."""
+    growth_relief: Fitted[Ratio] = 0.5
+    reward: Fitted[Nats] = 1.0
+    """What a detection earns for being wholly hidden, which explains a low score."""
+
+
+class PaceConfig(NamedTuple):
+    """How velocities are read from three detections in a row."""
+
+    running_speed: Guessed[Speed] = 3.0
+    """The standard deviation of a runner's velocity."""
+    runners: Guessed[Ratio] = 0.1
+    """Runners for each walker."""
+    swerve: Guessed[Metres] = 0.5
+    """The standard deviation from a straight line, at steps of a second."""
+    no_line: Guessed[Ratio] = 0.001
+    """The likelihood that none of the lines through a detection is its own."""
+    sure: Guessed[Ratio] = 0.5
+    """The share of the total likelihood that the best line needs."""
+    least_stride: Fitted[Metres] = 0.5
+    """A shorter step is linked well enough with no velocity."""
+
+
+class RestConfig(NamedTuple):
+    """People who sit or stand."""
+
+    shortest: Guessed[Seconds] = 3.0
+    radius: Guessed[Metres] = 0.4
+    """Someone rests who moves less than this in that time."""
+    longest_gap: Derived[Seconds] = 40.0
+    """How long they may go undetected. A window's margin must hold it."""
+    gap: GapCost = GapCost(3.0, 1.0, 0.5)
+
+
 class GroundConfig(NamedTuple):
     """`Stitch`, the linker for people on the floor. Densities are per square metre."""
 
     gap: GapCost = GapCost()
     birth: BirthCost = BirthCost()
     appearance: AppearanceConfig = AppearanceConfig()
+    occlusion: OcclusionConfig = OcclusionConfig()
+    pace: PaceConfig = PaceConfig()
+    rest: RestConfig = RestConfig()
     even_score: Fitted[Ratio] = 0.42
     """The score at which a detection neither costs nor earns anything."""
     score_margin: Guessed[Ratio] = 0.05

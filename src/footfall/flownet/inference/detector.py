@@ -24,7 +24,7 @@ from footfall.flownet.model.incremental import Job, encoder_factory, last_refres
 from footfall.flownet.model.projection import project
 from footfall.flownet.model.views import FrameSet, frame_views, read_frame_sets
 from footfall.scene import Scene
-from footfall.scene.coverage import depth_inside, position_variance
+from footfall.scene.coverage import depth_inside, position_covariance, viewpoints
 
 _GPU_BATCH = 8
 
@@ -179,7 +179,8 @@ class FlowDetector:
     def _with_variance(self, found: Detections) -> Detections:
         assert found.appearance is not None
         sources, visibility = [f.source for f in self.framings], found.appearance.visibility
-        return replace(found, position_variance=position_variance(sources, found.xy, visibility))
+        covariance = position_covariance(sources, found.xy, visibility)
+        return replace(found, covariance=covariance, viewpoints=viewpoints(sources, found.xy))
 
 
 def detect(

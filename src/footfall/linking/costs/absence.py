@@ -13,15 +13,17 @@ _SHORTEST_BREAK = 2.0
 
 
 @scalar_kernel
-def gap_cost(m: Measurements, i: int, step: int, cost: GapCost, relief: float) -> float:
+def gap_cost(
+    m: Measurements, i: int, step: int, cost: GapCost, relief: float, spared: float = 0.0
+) -> float:
     """Return the cost of going undetected between detection i and a later step.
 
     That is dear, and staying so less: occlusions last. A break in the steps counts as a gap.
-    `relief` is the share of the growth that is spared.
+    `relief` is the share of the growth that is spared, and `spared` that of the onset.
     """
     seconds = m.times[step] - min(m.times[m.step[i] + 1], m.time[i] + m.longest_step)
-    growth = cost.growth * (1 - relief)
-    return cost.onset + growth * math.log(1 + seconds / cost.timescale) if seconds > 0 else 0.0
+    onset, growth = cost.onset * (1 - spared), cost.growth * (1 - relief)
+    return onset + growth * math.log(1 + seconds / cost.timescale) if seconds > 0 else 0.0
 
 
 def birth_costs(

@@ -11,7 +11,9 @@ from footfall.linking.chains import Chains
 from footfall.linking.kalman import (
     STATE_SIZE,
     advanced,
+    filter_points,
     load,
+    load_turned,
     meet,
     model_of,
     predict,
@@ -42,7 +44,7 @@ class Filters(NamedTuple):
 def run_filters(m: Measurements, filters: Filters, chains: Chains, seconds: float) -> None:
     """Filter the last `seconds` of each chain forwards, and the first backwards.
 
-    The state of motion is stored at the chain's end, or at every detection if there is no limit.
+    The state of motion is stored at the chain's end, and for points at every detection.
     """
     rows, bounds, embedding = chains.rows, chains.bounds, filters.embedding
     for way in (1, -1):
@@ -54,13 +56,14 @@ def run_filters(m: Measurements, filters: Filters, chains: Chains, seconds: floa
             start = outer
             while start != inner and abs(m.time[rows[start]] - m.time[rows[outer]]) < seconds:
                 start -= way
-            for c in range(motion.shape[1]):
+            points = motion.shape[1] == 2  # Boxes have no bearing, and go quicker by the channel.
+            if points:
+                filter_points(m, rows[min(start, outer) : max(start, outer) + 1][::way], motion)
+            for c in range(0 if points else motion.shape[1]):
                 i = rows[start]
                 model = model_of(m, i, c)
                 state = started(m, i, c, model)
                 for k in range(start + way, outer + way, way):
-                    if seconds == np.inf:
-                        store(motion, i, c, state)
                     j = rows[np.uint64(k)]
                     state, i = advanced(state, m, i, j, c, model), j
                 store(motion, i, c, state)
@@ -83,7 +86,7 @@ def tracklet_cost(m: Measurements, filters: Filters, i: int, j: int, outlier: fl
     mismatch, pace, volume = 0.0, 0.0, 1.0
     for c in range(channels):
         model, unit = model_of(m, i, c), 1 / (m.scale[i] * m.scale[j]) if c < 2 else 1.0
-        guess = predict(load(filters.past, i, c), seconds, model)
+        guess = predict(load_turned(filters.past, i, c, m.bearing[i], m.bearing[j]), seconds, model)
         both = meet(guess, load(filters.future, j, c), model)
         mismatch, pace = mismatch + unit * both.mismatch, pace + unit * both.pace
         volume *= 2 * math.pi * both.variance

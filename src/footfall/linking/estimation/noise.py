@@ -4,7 +4,7 @@ import numpy as np
 
 from footfall.core.jit import fast_kernel
 from footfall.linking.chains import Chains
-from footfall.linking.measurements import DIFFUSION, NOISE, SPEED, Measurements
+from footfall.linking.measurements import DIFFUSION, NOISE, SPEED, Measurements, coordinate
 
 PRIOR_NOISE = np.array([0.08, 0.08, 0.08, 0.12])
 PRIOR_SPEED = np.array([1.2, 0.5, 0.2, 0.1])
@@ -38,7 +38,10 @@ def motion_statistics(
             kind, share = m.kind[i], (m.time[i] - m.time[h]) / (m.time[j] - m.time[h])
             residual[i], near[kind] = 0.0, near[kind] + trust[i]
             for c in range(channels):
-                apart = value[h, c] + share * (value[j, c] - value[h, c]) - value[i, c]
+                apart = (1 - share) * coordinate(m, h, c, m.bearing[i])
+                apart += share * coordinate(m, j, c, m.bearing[i]) - coordinate(
+                    m, i, c, m.bearing[i]
+                )
                 unit = np.sqrt(1.5 * m.variance[i, c]) * (m.scale[i] if c < 2 else 1)
                 off[i, c] = _FROM_MEAN * m.motion[kind, c, NOISE] * abs(apart) / unit
                 sums[kind, c, NOISE] += trust[i] * off[i, c]

@@ -8,6 +8,7 @@ import numpy as np
 from footfall.core.config.linking import GroundConfig
 from footfall.core.jit import fast_kernel, scalar_kernel
 from footfall.linking.costs.absence import gap_cost
+from footfall.linking.ground.occlusion import Occluders, occlusion_between
 from footfall.linking.measurements import SPEED, Measurements
 
 _OUTLIER = 8
@@ -24,6 +25,19 @@ class Context(NamedTuple):
     death: np.ndarray
     relief: np.ndarray
     """Of the gap cost; above 0 only at the edge of the visible floor."""
+    occluders: Occluders
+    resting: np.ndarray
+
+
+@scalar_kernel
+def absence_cost(m: Measurements, context: Context, i: int, j: int, config: GroundConfig) -> float:
+    """Return the cost of going undetected from i to j: less at the edge, and behind others."""
+    own = config.occlusion
+    hidden = min(occlusion_between(m, context.occluders, i, j) / own.enough, 1)
+    relief = 1 - (1 - (context.relief[i] + context.relief[j]) / 2) * (
+        1 - own.growth_relief * hidden
+    )
+    return gap_cost(m, i, m.step[j], config.gap, relief, own.onset_relief * hidden)
 
 
 @scalar_kernel
@@ -49,15 +63,17 @@ def flow_costs(
     for link in range(len(tail)):
         i, j = tail[link], head[link]
         seconds, moved = m.time[j] - m.time[i], displacement(m, i, j)
+        back, sine = m.bearing[i].conjugate(), (m.bearing[j] * m.bearing[i].conjugate()).imag
+        mixed = sine**2 * (m.variance[j, 1] - m.variance[j, 0])
+        along = m.variance[i, 0] + m.variance[j, 0] + mixed
+        across = m.variance[i, 1] + m.variance[j, 1] - mixed
         variances = residuals = 1.0  # Multiplied, to take one logarithm for both ends.
         for velocity in (context.ahead[i], context.behind[j]):
             known = not math.isnan(velocity.real)
             error = seconds * (config.velocity_error if known else m.motion[0, 0, SPEED])
-            variance = m.variance[i, 0] + m.variance[j, 0] + error**2
-            residual = moved - seconds * velocity if known else moved
-            variances *= 2 * math.pi * variance
-            residuals *= 1 + (residual.real**2 + residual.imag**2) / (variance * _OUTLIER)
+            first, second = along + error**2, across + error**2
+            residual = (moved - seconds * velocity if known else moved) * back
+            variances *= 2 * math.pi * math.sqrt(first * second)
+            residuals *= 1 + (residual.real**2 / first + residual.imag**2 / second) / _OUTLIER
         costs[link] = math.log(variances * residuals ** (_OUTLIER // 2 + 1)) / 2
-        costs[link] += gap_cost(
-            m, i, m.step[j], config.gap, (context.relief[i] + context.relief[j]) / 2
-        )
+        costs[link] += absence_cost(m, context, i, j, config)

@@ -17,8 +17,11 @@ from footfall.linking.costs.pairwise import Graph
 from footfall.linking.gating import reachable
 from footfall.linking.ground.birth_map import with_birth_map
 from footfall.linking.ground.flow_cost import Context, flow_costs
+from footfall.linking.ground.occlusion import Occluders, occlusions
+from footfall.linking.ground.pace import with_steady_velocities
+from footfall.linking.ground.rest import at_rest
 from footfall.linking.ground.tail_swap import is_lost, swap_tails
-from footfall.linking.kalman import smooth
+from footfall.linking.kalman import smooth_points
 from footfall.linking.measurements import Measurements, on_floor
 from footfall.solver import Bounded
 from footfall.solver.oracle import Network
@@ -38,6 +41,8 @@ class Stitch(FlowLinker):
         node = log_odds(np.array(own.even_score), 0) - log_odds(sigmoid(m.odds), own.score_margin)
         # Where someone may be after a step widens as its cube, and so every link costs more.
         node, rows = weight * node - 3 * np.log(weight), np.arange(count)
+        occluders = Occluders.of(detections, sigmoid(m.odds))
+        node -= own.occlusion.reward * occlusions(m, occluders)
         tail, head = reachable(m, rows, rows, own.flow_gap, own)
         starts = np.searchsorted(tail, np.arange(count + 1, dtype=np.int32))
         cost = np.empty(count + len(tail))
@@ -52,6 +57,7 @@ class Stitch(FlowLinker):
             network = pose(_with_track_velocities(m, context, tracks))
             best = self._minimise(network, terms, began)
             tracks = Chains.of(best.paths)
+            context = context._replace(resting=at_rest(m, tracks, own.rest))
             sure = _sure_tracklets(m, tracks, own)
             embedding = learn_embedding(detections.appearance, m, sure, own.appearance)
             return swap_tails(m, context, tracks, embedding, (network, terms), own), best
@@ -61,8 +67,11 @@ class Stitch(FlowLinker):
             detections.behind @ (1, 1j),
             *birth_costs(m, m.step, detections.inside, own.birth),
             np.interp(detections.inside, (0, own.birth.margin), (own.edge_relief, 0)),
+            occluders,
+            np.zeros(count, bool),
         )
-        tracks = Chains.of(self._minimise(pose(context), NO_PAIRS, began).paths)
+        first = with_steady_velocities(m, context, own)
+        tracks = Chains.of(self._minimise(pose(first), NO_PAIRS, began).paths)
         context = _with_crossings(m, context, detections.inside, tracks, own)
         tracks, best = refined(context, tracks)
         for _ in range(own.birth_rounds):
@@ -83,8 +92,11 @@ def _with_crossings(
     m: Measurements, context: Context, inside: np.ndarray, tracks: Chains, config: GroundConfig
 ) -> Context:
     """Make a death cheap for someone who is walking out, and a birth for someone walking in."""
-    depth, inwards = m._replace(value=inside.astype(float)[:, None]), np.zeros(len(inside))
-    inwards[tracks.rows] = smooth(depth, tracks, 1)[1][:, 0]
+    depth = m._replace(
+        value=np.column_stack([inside, 0.0 * inside]).astype(float), bearing=np.ones_like(m.bearing)
+    )
+    inwards = np.zeros(len(inside))
+    inwards[tracks.rows] = smooth_points(depth, tracks)[1].real
     stride = inwards * (config.lookahead + min(m.period, 1))
     birth, death = (
         np.minimum(cost, np.interp(ahead, (0, 1), (config.walking_out, config.birth.inner)))
@@ -96,7 +108,7 @@ def _with_crossings(
 def _with_track_velocities(m: Measurements, context: Context, tracks: Chains) -> Context:
     """Average the network's velocities with those that smoothing the tracks gives."""
     linked = (np.diff(tracks.bounds) > 1)[tracks.owner]
-    rows, walked = tracks.rows[linked], smooth(m, tracks, 2)[1][linked] @ (1, 1j)
+    rows, walked = tracks.rows[linked], smooth_points(m, tracks)[1][linked]
     ahead, behind = context.ahead.copy(), context.behind.copy()
     for own in (ahead, behind):
         own[rows] = np.where(np.isnan(own[rows]), walked, (walked + own[rows]) / 2)

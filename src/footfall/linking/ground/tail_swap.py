@@ -11,13 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from footfall.core.config.linking import GroundConfig
-from footfall.core.jit import kernel
-from footfall.linking.appearance import Embedding
+from footfall.core.jit import kernel, scalar_kernel
+from footfall.linking.appearance import Embedding, appearance_cost
 from footfall.linking.chains import Chains, predecessors
 from footfall.linking.costs.absence import gap_cost
 from footfall.linking.costs.tracklet import Filters, run_filters, tracklet_cost
 from footfall.linking.gating import reachable
-from footfall.linking.ground.flow_cost import Context, displacement
+from footfall.linking.ground.flow_cost import Context, absence_cost, displacement
+from footfall.linking.kalman import load, load_turned
 from footfall.linking.measurements import Measurements
 from footfall.solver.oracle import Network
 from footfall.solver.quadratic import Entries
@@ -63,6 +64,7 @@ def swap_tails(
     direct = (m.step[after] == m.step + 1) & (after >= 0) & ~np.isnan(context.ahead)
     residual = (m.value[after] - m.value) @ (1, 1j) - (m.time[after] - m.time) * context.ahead
     error = max(np.median(np.abs(residual[direct])), _LEAST_FLOW_ERROR) if direct.any() else 1.0
+    on_the_spot = config._replace(slack=2 * config.slack, top_speed=0.0, gap_speed=0.0)
     for memory in (config.short_memory, config.long_memory):
         filters, changed = Filters.empty(m, embedding._replace(memory=memory)), used
         costs = _Costs(m, context, filters, config, float(error), network, np.empty(0))
@@ -81,6 +83,7 @@ def swap_tails(
             candidates = [
                 _plausible(m, network, before, after, used, changed),
                 reachable(m, ends, starts, config.longest_gap, config),
+                reachable(m, ends, starts, config.rest.longest_gap, on_the_spot),
                 (rows, np.full(len(rows), -1)),
             ]
             tail, head = np.concatenate(candidates, 1, dtype=np.int64)
@@ -110,6 +113,25 @@ def _plausible(
     return network.tail[found[:count]], network.head[found[:count]]
 
 
+@scalar_kernel
+def _staying_cost(costs: _Costs, i: int, j: int) -> float:
+    """Return the cost of going from i on to j for someone who stayed put, undetected."""
+    m, filters, rest = costs.m, costs.filters, costs.config.rest
+    seconds = m.time[j] - m.time[i]
+    if m.step[j] <= m.step[i] + 1 or not rest.shortest / 2 < seconds <= rest.longest_gap:
+        return np.inf
+    cost = gap_cost(m, i, m.step[j], rest.gap, 0.0)
+    for c in range(2):
+        was = load_turned(filters.past, i, c, m.bearing[i], m.bearing[j])
+        now = load(filters.future, j, c)
+        variance = was.pp + now.pp + (rest.radius / 2) ** 2
+        cost += (
+            math.log(2 * math.pi * variance) + (now.position - was.position) ** 2 / variance
+        ) / 2
+    past, future = filters.past_appearance, filters.future_appearance
+    return cost + appearance_cost(filters.embedding, past, i, future, j, seconds)
+
+
 @kernel(error_model="numpy", _nrt=False)
 def _link_cost(costs: _Costs, i: int, j: int) -> float:
     """Return the cost of going from i on to j, or of ending at i if j is -1."""
@@ -117,8 +139,9 @@ def _link_cost(costs: _Costs, i: int, j: int) -> float:
     if j < 0:
         return context.death[i]
     seconds, left = m.time[j] - m.time[i], min(context.relief[i], context.relief[j]) > 0
+    staying = _staying_cost(costs, i, j) if context.resting[i] | context.resting[j] else np.inf
     if not 0 < seconds <= (config.longest_exit if left else config.longest_gap):
-        return np.inf
+        return staying
     cost = tracklet_cost(m, costs.filters, i, j, config.outlier)
     for velocity in (context.ahead[i], context.behind[j]):
         if m.step[j] == m.step[i] + 1 and not math.isnan(velocity.real):
@@ -128,7 +151,7 @@ def _link_cost(costs: _Costs, i: int, j: int) -> float:
     if len(costs.pairwise):
         for link in range(costs.network.first[i], costs.network.first[i + 1]):
             cost += costs.pairwise[link] * (costs.network.head[link] == j)
-    return cost + gap_cost(m, i, m.step[j], config.gap, (context.relief[i] + context.relief[j]) / 2)
+    return min(cost + absence_cost(m, context, i, j, config), staying)
 
 
 @kernel
