@@ -14,7 +14,7 @@ class FusionConfig(NamedTuple):
     """The factor on the log odds of a box's score, as detectors are overconfident."""
     temperature: Guessed[Ratio] = 0.6
     """The factor on a person's summed log odds, as the views' errors are not independent."""
-    shape_weight: Fitted[Ratio] = 0.75
+    shape_weight: Fitted[Ratio] = 0.35
     """The factor on the log likelihood of a box's shape, as real people's boxes are often odd."""
     edge_noise: Guessed[Metres] = 0.06
     """The deviation of a box's top and bottom, at the person. Its middle and width follow."""
