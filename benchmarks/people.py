@@ -59,7 +59,7 @@ def from_boxes(name, published, folder):
     start = floor_errors(load_scene(scene), true, truth.xy[::10])[:2]
     turn, shift, apart = aligned(tracks, truth, *start)
     xy = (turn * (tracks.xy @ (1, 1j)) + shift).view(float).reshape(-1, 2)
-    scores = score_ground(replace(tracks, xy=xy), truth, frames=frames, area=true.area)
+    scores = score_ground(replace(tracks, xy=xy), truth, frames=frames, area=true.area, radius=1.0)
     apart = np.median(apart[shapely.intersects_xy(true.area, *truth.xy.T)])
     stated = np.median([one.uncertainty for one in placed.values()])
     figures = f"{scores.mota:.1f} | {apart:.3f} | {stated:.2f} | {abs(turn):.3f} | {seconds:.1f}"

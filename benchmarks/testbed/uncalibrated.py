@@ -48,17 +48,15 @@ def floor_errors(found, true, floor):
 
 
 def chain(folder, cameras, seconds=120, fps=5, seed=0):
-    """A hall with a camera every 7 m on alternate sides. Each overlaps only those beside it."""
+    """A hall with a camera every 6 m on alternate sides. Each overlaps only those beside it."""
     rng, parts, calibrations = np.random.default_rng(seed), [], []
     for number in range(cameras):
         # Small crowds that overlap, so that people walk every way all along the hall.
         some = walk((12, 6), 2, seconds * fps, fps, rng)
-        parts.append(
-            (some.frame, some.id + 1000 * number, some.xy + np.array([7 * number - 2.5, 0]))
-        )
-        middle, side = np.array([7 * number + 3.5, 3, 0.5]), (-1) ** number
+        parts.append((some.frame, some.id + 1000 * number, some.xy + np.array([6 * number - 3, 0])))
+        middle, side = np.array([6 * number + 3, 3, 0.5]), (-1) ** number
         place = middle + np.array([rng.uniform(-1, 1), 6 * side, rng.uniform(2.5, 4)])
         calibrations.append(mounted(place, middle, SIZE))
     crowd = Positions(*map(np.concatenate, zip(*parts, strict=True)))
     crowd = crowd[np.argsort(crowd.frame, kind="stable")]
-    return write_boxed(folder, calibrations, crowd, (7 * cameras, 6), fps, seed=seed)
+    return write_boxed(folder, calibrations, crowd, (6 * cameras, 6), fps, seed=seed)

@@ -25,8 +25,9 @@ from footfall.calibration.people.prior import Prior, student
 from footfall.calibration.people.tracks import Samples
 from footfall.fusion.measurement_model import FEET, HEAD, SIDE
 
-NOISE = np.array([0.03, 0.02, 0.09, 0.03])
-"""Of a box's middle, top, width and bottom, as shares of its height."""
+NOISE = np.array([0.03, 0.02, 0.25, 0.03])
+"""Of a box's middle, top, width and bottom, as shares of its height. A width counts for little,
+as it goes with the way that people face, which is much the same along a path."""
 _LEAST_NOISE = 1e-3
 _FREEDOM, _HIDDEN_FEET = 4.0, 1.0
 """Degrees of freedom of a residual, and of that of a bottom which is too high."""

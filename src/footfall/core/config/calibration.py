@@ -18,7 +18,7 @@ class CalibrationConfig(NamedTuple):
     a box further, and the priors of the lens less."""
     joint_boxes: Fitted[Count] = 400
     """The same, once they are matched with other cameras'."""
-    walking_share: Fitted[Ratio] = 0.05
+    walking_share: Fitted[Ratio] = 0.01
     """What remains of the belief that people walk equally fast in every direction, where other
     cameras or upright edges say more. They walk faster along a hall than across it."""
     least_shared: Fitted[Seconds] = 12.0
