@@ -17,8 +17,10 @@ from testbed.uncalibrated import floor_errors, stripped
 
 import footfall
 import footfall.cli
+from footfall.calibration.people import model
 from footfall.calibration.people.refusals import background_moves
 from footfall.calibration.people.stretch import stretches
+from footfall.calibration.people.verticals import find_verticals, straight_edges
 from footfall.core.tracks import Positions
 from footfall.core.view_boxes import ViewBoxes
 from footfall.detectors.sampling import Budget, sample_boxes
@@ -183,6 +185,23 @@ def test_people_who_cannot_calibrate_are_named(tmp_path):
         footfall.calibrate_from_people(
             one_camera(tmp_path, Positions(frames, frames // 60, line))[1]
         )
+
+
+def test_poles_give_the_focal_length_and_clutter_does_not():
+    true, rng = np.zeros(model.PARAMETERS), np.random.default_rng(0)
+    true[[model.Z, model.TILT, model.FOCAL]] = 4, 0.4, np.log(1.2)
+    guess = true.copy()  # The same horizon, at half the focal length.
+    guess[[model.TILT, model.FOCAL]] = np.arctan(2 * np.tan(0.4)), np.log(0.6)
+    spots = np.column_stack([np.linspace(-3.5, 3.5, 8), np.full(8, 10)])
+    poles = model.as_camera(true, SIZE).project(spots[:, None], np.array([0, 2.5]))[0]
+    clutter = rng.uniform(100, 600, (60, 1, 2)) + rng.normal(0, 60, (60, 2, 2))
+    found = []
+    for lines in (poles, clutter):
+        picture = np.zeros((*SIZE[::-1], 3), np.uint8)
+        cv2.polylines(picture, list(lines.round().astype(np.int32)), False, (255,) * 3, 4, 16)
+        found.append(find_verticals(guess, straight_edges(picture)))
+    assert np.exp(found[0][0][model.FOCAL]) == pytest.approx(1.2, rel=0.08)
+    assert not found[1][1].size
 
 
 def test_a_background_that_drifts():
