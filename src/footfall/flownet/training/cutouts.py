@@ -83,7 +83,7 @@ def cut_out(picture: np.ndarray, background: np.ndarray, figure: Figure) -> Cuto
     def around(low: float, high: float, radius: float) -> np.ndarray:
         ends = (figure.feet + (figure.head - figure.feet) * h / HEIGHT for h in (low, high))
         start, stop = ((round(end.real), round(end.imag)) for end in ends)
-        width = max(round(2 * radius * figure.metre), 1)
+        width = min(max(round(2 * radius * figure.metre), 1), sum(change.shape))
         return cv2.line(np.zeros_like(change), start, stop, (1,), width).view(bool)
 
     core, body = around(0.9, 1.3, _CORE), around(0.15, 1.55, _REACH)
