@@ -41,12 +41,18 @@ OFF = {  # The changes that turn a mechanism off.
         "two memories": {"ground.short_memory": 100},
         "appearance": {"ground.appearance.limit": 0},
         "heavier long steps": {"ground.independent_step": 1e9},
+        "occlusion in gaps": {"ground.occlusion.enough": 1e9},
+        "occlusion in scores": {"ground.occlusion.reward": 0},
+        "strides": {"ground.pace.least_stride": 1e9},
+        "rests": {"ground.rest.longest_gap": 0},
         "shorter exits": {"ground.longest_exit": 10},
     },
     "fusion": {
         "the sensor model": {"fusion.em_rounds": 0},
         "views that see nobody": {"fusion.recall": 0},
         "personal space": {"fusion.collision_cost": 0},
+        "feet behind others": {"fusion.hidden_feet": 0, "fusion.hidden_length": 0},
+        "personal space in depth": {"fusion.collision_blur": 0},
         "children": {"fusion.short_odds": -100},
     },
 }

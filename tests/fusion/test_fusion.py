@@ -256,3 +256,22 @@ def test_doors_well_inside_the_views_are_learnt(tmp_path, monkeypatch):
     assert tracked(scene)[1].idf1 > 95
     config = footfall.TrackerConfig().updated({"ground.birth_rounds": 0})
     assert tracked(scene, config=config)[1].idf1 < 90
+
+
+def test_a_box_that_ends_behind_a_nearer_person_is_placed_by_its_head():
+    camera, place = build_camera(pole(5, -8, 5), SIZE), np.array([5.0, 4])
+
+    def edges(floor, lowest):
+        (u, top), (_, bottom) = camera.project(floor[None], np.array([1.72, lowest]))[0]
+        half = camera.project(floor + np.array([0.3, 0]), 0.9)[0][0] - u
+        return u - abs(half), top, u + abs(half), bottom
+
+    both = np.array([edges(place, 0.3), edges(np.array([5.1, 2.5]), -0.05)])
+    boxes = ViewBoxes(np.zeros(1), np.zeros(2, int), both, np.full(2, 0.95))
+
+    def error(config):
+        found = measure(camera, boxes, config)
+        found = found._replace(variance=found.variance + config.edge_noise**2)
+        return np.linalg.norm(single_view(found, config).state[0, :2] - place)
+
+    assert error(FusionConfig()) < 0.7 * error(FusionConfig(hidden_feet=0.0, hidden_length=0.0))

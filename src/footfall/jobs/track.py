@@ -29,6 +29,7 @@ from footfall.jobs.fuse import fuse
 from footfall.jobs.set_up import set_up
 from footfall.jobs.train import train_once
 from footfall.linking import KSP, Linker, Pipeline, Term, choose_linker
+from footfall.linking.ground.pace import warn_of_long_strides
 from footfall.linking.online import link_in_windows
 from footfall.runtime.inference import InferenceRun, InferenceSpec
 from footfall.runtime.journal import Journal, open_journal
@@ -139,6 +140,7 @@ def track(
             logger.warning("There are no tracks: %s", seen.why_no_tracks())
         tracks = replace(tracks, recording=scene_recording(loaded, timeline, lost))
         write_recording(table, tracks.recording)
+        warn_of_long_strides(tracks)
         text = render_report(loaded, timeline, tracks, footage=footage, progress=progress)
         with atomic_write(page, journal.folder / page.name) as scratch:
             scratch.write_text(text, encoding="utf-8")

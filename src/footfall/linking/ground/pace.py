@@ -4,15 +4,61 @@ A runner, or anyone at two frames a second, is far from their last place. But th
 row, evenly spaced, are seldom chance.
 """
 
+import logging
 import math
 
 import numpy as np
 
 from footfall.core.config.linking import GroundConfig, PaceConfig
 from footfall.core.jit import fast_kernel
+from footfall.core.tracks import Tracks
+from footfall.linking.chains import Chains
 from footfall.linking.gating import reachable
 from footfall.linking.ground.flow_cost import Context, displacement
-from footfall.linking.measurements import SPEED, Measurements
+from footfall.linking.kalman import smooth_points
+from footfall.linking.measurements import SPEED, TIME_CONSTANT, Measurements
+
+logger = logging.getLogger(__name__)
+_AGILITY, _MOST_AGILE = 4, 8.0
+"""A crowd k times as fast turns k to this power times as often, up to this many times."""
+_SAMPLED_FRAMES = 200
+_MOST_CONFUSABLE = 0.1
+
+
+def confusable_share(tracks: Tracks) -> float:
+    """Return the share of sampled steps that are longer than the way to the nearest neighbour."""
+    rows = np.linspace(0, len(tracks) - 1, min(len(tracks), _SAMPLED_FRAMES)).astype(int)
+    longer = [np.empty(0, bool)]
+    for frame in np.unique(tracks.frame[rows]):
+        start, stop = np.searchsorted(tracks.frame, (frame, frame + 1))
+        if stop < len(tracks):
+            place = tracks.xy[start:stop] @ (1, 1j)
+            apart = np.abs(place[:, None] - place) + np.diag(np.full(len(place), np.inf))
+            seconds = tracks.time[stop] - tracks.time[start]
+            longer.append(np.hypot(*tracks.velocity[start:stop].T) * seconds > apart.min(1))
+    steps = np.concatenate(longer)
+    return float(steps.mean()) if len(steps) else 0.0
+
+
+def warn_of_long_strides(tracks: Tracks) -> None:
+    """Warn if people move too far between frames to be told from their neighbours."""
+    if (share := confusable_share(tracks)) > _MOST_CONFUSABLE:
+        logger.warning(
+            "In %.0f%% of steps a person moves farther than to their nearest neighbour, so "
+            "identities will be swapped, and paths and dwell times wrong; occupancy suffers less. "
+            "Record more frames a second.",
+            100 * share,
+        )
+
+
+def with_measured_speed(m: Measurements, tracks: Chains) -> Measurements:
+    """Widen the motion model if the tracks go faster than it expects."""
+    motion, velocity = m.motion.copy(), smooth_points(m, tracks)[1]
+    speed = np.sqrt((np.abs(velocity) ** 2).sum() / max(2 * len(velocity), 1))
+    faster = np.maximum(speed / motion[..., SPEED], 1)
+    motion[..., SPEED] *= faster
+    motion[..., TIME_CONSTANT] /= np.minimum(faster**_AGILITY, _MOST_AGILE)
+    return m._replace(motion=motion)
 
 
 def with_steady_velocities(m: Measurements, context: Context, config: GroundConfig) -> Context:

@@ -18,7 +18,7 @@ from footfall.linking.gating import reachable
 from footfall.linking.ground.birth_map import with_birth_map
 from footfall.linking.ground.flow_cost import Context, flow_costs
 from footfall.linking.ground.occlusion import Occluders, occlusions
-from footfall.linking.ground.pace import with_steady_velocities
+from footfall.linking.ground.pace import with_measured_speed, with_steady_velocities
 from footfall.linking.ground.rest import at_rest
 from footfall.linking.ground.tail_swap import is_lost, swap_tails
 from footfall.linking.kalman import smooth_points
@@ -72,6 +72,7 @@ class Stitch(FlowLinker):
         )
         first = with_steady_velocities(m, context, own)
         tracks = Chains.of(self._minimise(pose(first), NO_PAIRS, began).paths)
+        m = with_measured_speed(m, tracks)
         context = _with_crossings(m, context, detections.inside, tracks, own)
         tracks, best = refined(context, tracks)
         for _ in range(own.birth_rounds):
