@@ -1,6 +1,6 @@
 """footfall link beside the trackers of the `trackers` package, on DATA/mot.
 
-python benchmarks/link.py DATA accuracy|speed|scaling
+python benchmarks/link.py DATA accuracy|faint|online|speed|scaling
 
 The peers keep their defaults but for the frame rate. They get scores that are not probabilities
 through a sigmoid, and their tracks get gap filling and smoothing. Only their `update` is timed.
@@ -9,15 +9,17 @@ through a sigmoid, and their tracks get gap filling and smoothing. Only their `u
 import subprocess
 import sys
 import tempfile
+import time
 import tracemalloc
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import supervision
 import trackers
 from scipy.ndimage import gaussian_filter1d
-from sequences import load, median_seconds, pool
+from sequences import SETS, load, median_seconds, pool, with_faint_boxes
 
 import footfall
 from footfall.core.boxes import feet
@@ -82,8 +84,56 @@ def accuracy(data):
         "| HOTA / MOTA / IDF1 | footfall |", " | ".join(PEERS), "|\n|" + "---|" * (len(PEERS) + 2)
     )
     for group, own in sorted(results.items()):
-        cells = (f"{s.hota:.1f} / {s.mota:.1f} / {s.idf1:.1f}" for s in map(pool, own.values()))
-        print(f"| {group} |", " | ".join(cells), "|")
+        print(f"| {group} |", " | ".join(map(cells, own.values())), "|")
+
+
+def cells(comparisons):
+    scores = pool(comparisons)
+    return f"{scores.hota:.1f} / {scores.mota:.1f} / {scores.idf1:.1f}"
+
+
+def faint(data):
+    print("| HOTA / MOTA / IDF1 | as it is | with simulated faint boxes |\n|---|---|---|")
+    for group in (*SETS, "Faint-YOLOX"):
+        plain = load(data, sets=[group])
+        linked = (
+            cells([s.compared(footfall.link(s.rows, fps=s.fps)) for s in own])
+            for own in (plain, map(with_faint_boxes, plain))
+        )
+        print(f"| {group} |", " | ".join(linked), "|")
+
+
+def as_given(results):
+    frame = np.repeat(list(results), [len(found) for found in results.values()])
+    identity, box = (
+        np.concatenate([getattr(found, name) for found in results.values() if found])
+        for name in ("tracker_id", "xyxy")
+    )
+    box[:, 2:] -= box[:, :2]
+    return Positions(frame, identity, feet(box), box=box)[identity >= 0]
+
+
+def run_ours(frames, fps):
+    tracker = footfall.BoxTracker()
+    return {number: tracker.update(number / fps, found) for number, found in frames.items()}
+
+
+def online(data):
+    """Frame by frame, on the same `supervision.Detections`, with no gaps filled. Time is CPU's."""
+    print("| HOTA / MOTA / IDF1 | BoxTracker | ByteTrack | times as fast |\n|---|---|---|--:|")
+    footfall.BoxTracker().update(0, [[0, 0, 1, 1]])
+    for group in (*SETS, "Faint-YOLOX"):
+        compared, seconds = ([], []), np.zeros(2)
+        for sequence in load(data, sets=[group]):
+            frames = frames_for_peers(sequence)
+            for who, run in enumerate((run_ours, partial(run_peer, "ByteTrack"))):
+                start = time.process_time()
+                results = run(frames, sequence.fps)
+                seconds[who] += time.process_time() - start
+                compared[who].append(sequence.compared(as_given(results)))
+        print(
+            f"| {group} |", " | ".join(map(cells, compared)), f"| {seconds[1] / seconds[0]:.1f} |"
+        )
 
 
 def speed(data):
@@ -139,4 +189,5 @@ def scaling(data):
 
 
 if __name__ == "__main__":
-    {"accuracy": accuracy, "speed": speed, "scaling": scaling}[sys.argv[2]](Path(sys.argv[1]))
+    parts = {part.__name__: part for part in (accuracy, faint, online, speed, scaling)}
+    parts[sys.argv[2]](Path(sys.argv[1]))

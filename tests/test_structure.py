@@ -144,6 +144,9 @@ def test_the_commands_and_code_of_the_readme(site, model, tmp_path, monkeypatch)
         monkeypatch.setattr(sys, "argv", words + more.get(words[1], []))
         with pytest.raises(SystemExit, match=r"^0$"):
             footfall.cli.main()
-    (code,) = (text for kind, text in blocks if kind == "python")
-    exec(code, names := {})
+    first = {"door": np.array([[100.0, 40, 20, 60]])}
+    names = {"footage": [(0.0, first), (0.125, first)], "detector": lambda boxes: boxes}
+    for code in (text for kind, text in blocks if kind == "python"):
+        exec(code, names)
+    assert names["tracker"].until > 0.125
     assert len(names["tracks"]) > 100

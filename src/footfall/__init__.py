@@ -26,16 +26,20 @@ if TYPE_CHECKING:
     from footfall.jobs.track import track
     from footfall.jobs.train import train
     from footfall.jobs.write_report import write_report
+    from footfall.linking.boxes.tracker import BoxTracker
+    from footfall.runtime.tracker import Tracker
     from footfall.scene import Scene, load_scene
 
 __version__ = "0.3.0"
 __all__ = [
-    "Camera", "Detections", "FootfallError", "Scene", "TrackerConfig", "Tracks", "calibrate",
-    "calibrate_from_people", "check", "count", "demo", "detect", "evaluate", "export",
-    "follow", "fuse", "init", "link", "load_scene", "render", "track", "train", "write_report",
+    "BoxTracker", "Camera", "Detections", "FootfallError", "Scene", "Tracker", "TrackerConfig",
+    "Tracks", "calibrate", "calibrate_from_people", "check", "count", "demo", "detect", "evaluate",
+    "export", "follow", "fuse", "init", "link", "load_scene", "render", "track", "train",
+    "write_report",
 ]  # fmt: skip
 _HOMES = {"Camera": "geometry.camera", "Scene": "scene", "load_scene": "scene"}
 _HOMES |= {"Detections": "core.detections", "Tracks": "core.tracks", "TrackerConfig": "core.config"}
+_HOMES |= {"BoxTracker": "linking.boxes.tracker", "Tracker": "runtime.tracker"}
 
 
 def __getattr__(name: str) -> Any:

@@ -21,8 +21,9 @@ from footfall.core.tracks import Positions
 from footfall.detectors import DEFAULT_DETECTOR
 from footfall.detectors.cache import BoxCache
 from footfall.detectors.clips import choose_clips
+from footfall.detectors.running import detect_boxes
 from footfall.detectors.tiles import Tile
-from footfall.detectors.transformer import Detector, detect_boxes
+from footfall.detectors.transformer import Detector
 from footfall.flownet.model.file import Model
 from footfall.flownet.settings import PRESETS
 from footfall.flownet.training.pictures import Pictures
@@ -135,17 +136,17 @@ def test_an_interrupted_run_repeats_nothing(site, tiny_detector):
 
     detector = Counting(str(tiny_detector), CPU)
     with pytest.raises(KeyboardInterrupt):
-        detect_boxes(detector, views, times, interrupt)
+        detect_boxes(detector, CPU, views, times, interrupt)
     seen.clear()
-    first = detect_boxes(detector, views, times, silent)
+    first = detect_boxes(detector, CPU, views, times, silent)
     assert len(seen) == 5
-    again = detect_boxes(detector, views, times, silent)
+    again = detect_boxes(detector, CPU, views, times, silent)
     assert len(seen) == 5
     assert len(first[0]) == 6 * 4
     np.testing.assert_array_equal(first[0].edges, again[0].edges)
 
     (tiny_detector / "config.json").touch()
-    detect_boxes(detector, views, times[:1], silent)
+    detect_boxes(detector, CPU, views, times[:1], silent)
     assert len(seen) == 8
 
 
@@ -223,7 +224,9 @@ def test_the_default_detector_takes_videos_to_tracks(unlabelled, tmp_path):
     """DETR knows the simulated figures for people well enough to be their teacher."""
     scene = load_scene(unlabelled)
     views = [Tile(source, (640, 400)) for source in scene.sources]
-    found = detect_boxes(Detector(DEFAULT_DETECTOR, CPU), views, scene.timeline.time[:1], silent)
+    found = detect_boxes(
+        Detector(DEFAULT_DETECTOR, CPU), CPU, views, scene.timeline.time[:1], silent
+    )
     people = read_labels(unlabelled.parent / "labels.csv")[0]
     for source, boxes in zip(scene.sources, found, strict=True):
         waists, edges = source.camera.project(people, 0.9)[0], boxes.edges[boxes.score > 0.5]

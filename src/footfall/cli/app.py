@@ -23,7 +23,7 @@ Rate = Annotated[float, Parameter(help="The most steps a second that the network
 Seed = Annotated[int, Parameter(help="The same seed gives the same model.")]
 Detector = Annotated[
     str,
-    Parameter(help="A transformers object detector, by hub name or folder; used with no boxes."),
+    Parameter(help="An ONNX file, or a transformers name or folder; used with no boxes."),
 ]
 Height = Annotated[
     float, Parameter(help="People's mean height in metres, which sets a new calibration's scale.")

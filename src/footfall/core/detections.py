@@ -164,6 +164,14 @@ def arrays_of(record: Any) -> dict[str, Any]:
     return {name: value for name, value in vars(record).items() if isinstance(value, np.ndarray)}
 
 
+def stacked(parts: Sequence[np.ndarray]) -> np.ndarray:
+    """Concatenate, with zeros for the last features of those parts that have fewer."""
+    width = max(part.shape[-1] for part in parts)
+    if parts[0].ndim > 1 and any(part.shape[-1] < width for part in parts):
+        parts = [np.pad(part, {-1: (0, width - part.shape[-1])}) for part in parts]
+    return np.concatenate(parts)
+
+
 def _joined(parts: Sequence[Any], names: Iterable[str]) -> Any:
-    columns = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+    columns = {name: stacked([getattr(part, name) for part in parts]) for name in names}
     return replace(parts[0], **columns)

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+_UNSCORED = 0.9
+
 
 def log_odds(probability: np.ndarray, margin: float) -> np.ndarray:
     """Return log(p / (1 - p)), with p kept `margin` away from certainty."""
@@ -34,3 +36,14 @@ def as_probability(score: np.ndarray) -> np.ndarray | None:
     if score.min(initial=0) < 0 or 1 < top < 30 or top > 100:
         return None
     return score / 100 if top > 1 else score
+
+
+def probabilities(score: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """Return scores from 0 to 1, given a sample that ends in them.
+
+    Probabilities and percentages are taken as they are. Of any other scale, only the order counts.
+    """
+    if not len(among) or among.min() == among.max():
+        return np.full(len(score), _UNSCORED)
+    known = as_probability(among)
+    return (ranks(among) if known is None else known)[len(among) - len(score) :]

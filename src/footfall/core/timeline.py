@@ -1,9 +1,11 @@
 """One clock for all cameras: the scene's frames, and which picture of each camera shows them."""
 
 import difflib
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from numbers import Real
 from pathlib import Path
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -171,3 +173,10 @@ def wall_clock(start: datetime, seconds: float) -> datetime:
     if start.tzinfo is None:
         return start + timedelta(seconds=seconds)
     return (start.astimezone(UTC) + timedelta(seconds=seconds)).astimezone(start.tzinfo)
+
+
+def checked_seconds(time: float) -> float:
+    """Return a caller's time as a float, if it is a finite number."""
+    if not isinstance(time, float | Real) or not math.isfinite(time):
+        raise FootfallError(f"the time must be a number of seconds, not {time!r}")
+    return float(time)

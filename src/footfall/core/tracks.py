@@ -1,10 +1,12 @@
 """The result: each person's path across the floor."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from footfall.core.detections import arrays_of, joined_columns
 from footfall.core.recording import Recording
 
 
@@ -64,3 +66,17 @@ class Tracks(Positions):
     optimality: Optimality | None = field(default=None, kw_only=True)
     recording: Recording | None = field(default=None, kw_only=True)
     """The time that was watched. Without it, that is taken to be from the first row to the last."""
+
+    @classmethod
+    def empty(cls) -> Self:
+        """Return tracks with no rows."""
+        none, xy = np.empty(0, np.int64), np.empty((0, 2))
+        return cls(none, none, xy, xy[:, 0], xy, xy[:, 0], none > 0)
+
+    @classmethod
+    def joined(cls, parts: Iterable[Self]) -> Self:
+        """Put consecutive pieces, such as a `Tracker` returns, end to end."""
+        pieces = [part for part in parts if len(part)] or [cls.empty()]
+        names = arrays_of(pieces[0])
+        arrays: dict = {name: np.concatenate([vars(p)[name] for p in pieces]) for name in names}
+        return cls(**arrays, columns=joined_columns([piece.columns for piece in pieces]))

@@ -1,6 +1,6 @@
 """A detector's boxes in one camera's pictures."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,12 +20,15 @@ class ViewBoxes:
     """(n, 4): left, top, right and bottom, from 0 to the size of the camera's picture."""
     score: np.ndarray
     """From 0 to 1."""
+    vectors: np.ndarray | None = None
+    """(n, features): the detector's embeddings."""
 
     def __len__(self) -> int:
         return len(self.step)
 
     def __getitem__(self, rows: np.ndarray) -> ViewBoxes:
-        return ViewBoxes(self.times, self.step[rows], self.edges[rows], self.score[rows])
+        vectors = None if self.vectors is None else self.vectors[rows]
+        return ViewBoxes(self.times, self.step[rows], self.edges[rows], self.score[rows], vectors)
 
     @property
     def box(self) -> np.ndarray:
@@ -36,4 +39,4 @@ class ViewBoxes:
         """Return the boxes of the nearest picture to each of `times`, and which times have one."""
         pictures = pictures_at(self.times, times)
         step, rows = ragged_ranges(*np.searchsorted(self.step, [pictures, pictures + 1]))
-        return ViewBoxes(times, step, self.edges[rows], self.score[rows]), pictures >= 0
+        return replace(self[rows], times=times, step=step), pictures >= 0

@@ -14,9 +14,12 @@ _CREATE = "CREATE TABLE IF NOT EXISTS boxes (key BLOB PRIMARY KEY, rows BLOB)"
 
 
 class BoxCache:
-    """One detector's entries in an SQLite file, which holds digests and boxes and no pictures."""
+    """One detector's entries in an SQLite file, which holds digests and boxes and no pictures.
 
-    def __init__(self, detector: str) -> None:
+    Nothing is kept for a detector that has no identity.
+    """
+
+    def __init__(self, detector: str | None) -> None:
         self._detector = detector
         self.path = user_cache_path("footfall") / "boxes-1.sqlite"
         with file_errors(self.path, sqlite3.Error):
@@ -43,6 +46,8 @@ class BoxCache:
         self._database.close()
 
     def _execute(self, statement: str, *values: bytes) -> tuple | None:
+        if self._detector is None:
+            return None
         with file_errors(self.path, sqlite3.Error):
             try:
                 return self._database.execute(statement, values).fetchone()

@@ -12,6 +12,7 @@ from footfall.core.config.teacher import TilingConfig
 from footfall.core.progress import Progress, silent
 from footfall.core.timeline import MOST_STEPS, Timeline, nearest, pictures_at
 from footfall.core.view_boxes import ViewBoxes
+from footfall.detectors import AnyDetector
 from footfall.detectors.clips import choose_clips
 from footfall.detectors.filtering import filter_boxes
 from footfall.detectors.reuse import Detect, detect_or_reuse
@@ -49,12 +50,13 @@ def box_steps(scene: Scene, timeline: Timeline, rate: float) -> np.ndarray:
     return timeline[usable].thinned(rate).time
 
 
-def load_detector(name: str, device: str | None) -> Detect:
+def load_detector(detector: AnyDetector, device: str | None) -> Detect:
     """Return `detect_boxes` with this detector. Only here is torch imported."""
     from footfall.compute.device import choose_device
-    from footfall.detectors.transformer import Detector, detect_boxes
+    from footfall.detectors.running import detect_boxes, open_detector
 
-    return partial(detect_boxes, Detector(name, choose_device(device)))
+    place = choose_device(device)
+    return partial(detect_boxes, open_detector(detector, place), place)
 
 
 def sample_boxes(
@@ -62,7 +64,7 @@ def sample_boxes(
     times: np.ndarray,
     budget: Budget,
     *,
-    detector: str,
+    detector: AnyDetector,
     device: str | None,
     progress: Progress,
     config: FusionConfig = FusionConfig(),

@@ -1,8 +1,6 @@
-"""A pretrained `transformers` object detector, run on chosen pictures."""
+"""A pretrained `transformers` object detector."""
 
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import closing
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,13 +10,8 @@ import torch
 from safetensors import SafetensorError
 
 from footfall.compute.hub import hub_file
-from footfall.compute.workers import Workers
-from footfall.core.progress import Progress
-from footfall.core.view_boxes import ViewBoxes
-from footfall.detectors.cache import BoxCache
 from footfall.detectors.filtering import FAINTEST
 from footfall.detectors.precision import speed_up
-from footfall.detectors.tiles import Tile
 from footfall.errors import FootfallError
 from footfall.io.classes import PERSON_NAMES
 
@@ -85,38 +78,3 @@ class Detector:
             raise FootfallError(f"the detector {self.name!r} has no class called person")
         speed_up(model.eval().to(self.device), self.device)
         return processor, model, torch.tensor(people, device=self.device)
-
-
-def detect_boxes(
-    detector: Detector, tiles: Sequence[Tile], times: np.ndarray, progress: Progress
-) -> list[ViewBoxes]:
-    """Show the detector each tile at `times`, and return its boxes in its camera's pixels."""
-    found: list[dict[int, np.ndarray]] = [{} for _ in tiles]
-    with closing(BoxCache(detector.identity)) as cache, Workers(detector.device) as workers:
-
-        def pictures() -> Iterator[tuple[int, int, bytes, np.ndarray]]:
-            readers = {tile[:2]: tile.source.read(times, tile.scaled) for tile in tiles}
-            for step in range(len(times)):
-                scaled = {key: next(reader) for key, reader in readers.items()}
-                for number, tile in enumerate(tiles):
-                    if (picture := scaled[tile[:2]]) is None:
-                        continue
-                    if (rows := cache.get(key := cache.key(tile.cut(picture)))) is None:
-                        yield step, number, key, tile.cut(picture)
-                    else:
-                        found[number][step] = rows
-
-        for step, tile, key, rows in workers.map(lambda it: (*it[:3], detector(it[3])), pictures()):
-            cache.put(key, rows)
-            found[tile][step] = rows
-            progress("Finding people", step, len(times))
-    progress("Finding people", len(times), len(times))
-    return [_as_boxes(tile, times, rows) for tile, rows in zip(tiles, found, strict=True)]
-
-
-def _as_boxes(tile: Tile, times: np.ndarray, found: dict[int, np.ndarray]) -> ViewBoxes:
-    steps, (corner, far) = sorted(found), tile.edges.reshape(2, 2)
-    rows = np.concatenate([np.empty((0, 5)), *(found[step] for step in steps)])
-    frame = np.repeat(np.arange(len(steps)), [len(found[step]) for step in steps])
-    edges = (rows[:, :4] * np.tile(far - corner, 2) + np.tile(corner, 2)) / tile.scale
-    return ViewBoxes(times[steps], frame, edges, rows[:, 4])

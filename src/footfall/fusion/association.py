@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from footfall.core.affinity import LIMIT
 from footfall.core.body import WIDTH
 from footfall.core.config.fusion import FusionConfig
-from footfall.core.jit import kernel
+from footfall.core.jit import kernel, scalar_kernel
 from footfall.fusion.gaussian import Gaussian, SingleView, load, residual, update, within_gate
 from footfall.fusion.measurement_model import FEET, HEAD, SIDE, Measurements
 
@@ -52,6 +53,17 @@ def _visibility(boxes: Measurements, first: int, stop: int, g: Gaussian) -> floa
     return share
 
 
+@scalar_kernel
+def _affinity_odds(
+    vectors: np.ndarray, one: int, other: int, affinity: tuple[float, float]
+) -> float:
+    """Return the log odds that two boxes show one person, by the cosine of their embeddings."""
+    cosine = np.float32(0)
+    for feature in range(vectors.shape[1]):
+        cosine += vectors[one, feature] * vectors[other, feature]
+    return min(max(affinity[0] * (float(cosine) - affinity[1]), -LIMIT), LIMIT) if cosine else 0.0
+
+
 @kernel(error_model="numpy", _nrt=False)
 def _nearness(a: Gaussian, b: Gaussian, config: FusionConfig) -> float:
     """Return 1 for two people on one spot, falling off the slower where they are poorly placed."""
@@ -67,6 +79,7 @@ def _grow(
     seed: int,
     free: np.ndarray,
     chosen: np.ndarray,
+    affinity: tuple[float, float],
     config: FusionConfig,
 ) -> tuple[Gaussian, float]:
     """Greedily add to `seed` one of the `free` boxes a view, into `chosen`. It overwrites `free`.
@@ -85,6 +98,7 @@ def _grow(
         for box in free[:listed]:
             if chosen[boxes.camera[box]] < 0 and within_gate(boxes, box, g):
                 after, density, _ = update(g, boxes, box, config.outlier_rate)
+                density += _affinity_odds(boxes.vectors, seed, box, affinity)
                 gain, free[count] = density - alone.clutter[box], box
                 count += gain > _HOPELESS
                 if gain + boxes.odds[box] > most and gain > config.least_odds:
@@ -100,12 +114,14 @@ def associate(
     alone: SingleView,
     present: np.ndarray,
     maps: RecallMap,
+    affinity: tuple[float, float],
     config: FusionConfig,
 ) -> People:
     """Explain each step's boxes by people, the surest first.
 
     `present` is (steps, views): which cameras have a picture. Each of those that lacks a box adds
     log(1 - recall * visibility) to a person's odds. A neighbour who is too near lowers them too.
+    `affinity` is the slope and the middle of an `Affinity`.
     """
     (steps, views), total, count = present.shape, len(boxes.step), 0
     starts = np.searchsorted(boxes.step * views + boxes.camera, np.arange(present.size + 1))
@@ -122,7 +138,7 @@ def associate(
             for box in range(first, stop):
                 free[listed] = box
                 listed += not taken[box]
-            g, gain = _grow(boxes, alone, seed, free[:listed], chosen[count], config)
+            g, gain = _grow(boxes, alone, seed, free[:listed], chosen[count], affinity, config)
             row = int(min(max((g.y - maps.corner[1]) / maps.cell, 0), rows - 1))
             column = int(min(max((g.x - maps.corner[0]) / maps.cell, 0), columns - 1))
             for view in range(views):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from footfall.core.affinity import unit
 from footfall.core.body import HEIGHT
 from footfall.core.config.fusion import FusionConfig
 from footfall.core.overlaps import overlapping
@@ -39,6 +40,8 @@ class Measurements(NamedTuple):
     """The log odds that the box is a person, by its score."""
     hidden: np.ndarray
     """(n, 2): what nearer people add to the chance that the feet are hidden, and to the metres."""
+    vectors: np.ndarray
+    """(n, features): embeddings of length 1, or of 0 for none."""
 
     def take(self, rows: np.ndarray) -> Measurements:
         """Return some of the boxes."""
@@ -106,7 +109,10 @@ def measure(camera: Camera, boxes: ViewBoxes, config: FusionConfig, view: int = 
     hidden = np.outer(
         _covered(boxes, centre, half, along), (config.hidden_feet, config.hidden_length)
     )
-    found = Measurements(boxes.step, views, planes, variance, depth, width, anchor, odds, hidden)
+    vectors = unit(np.empty((len(edges), 0)) if boxes.vectors is None else boxes.vectors)
+    found = Measurements(
+        boxes.step, views, planes, variance, depth, width, anchor, odds, hidden, vectors
+    )
     return found.take(np.isfinite(planes.sum((1, 2)) + anchor.sum(1)) & (high > low).all(1))
 
 

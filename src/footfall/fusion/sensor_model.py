@@ -4,7 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from footfall.core.affinity import Affinity, unit
 from footfall.core.config.fusion import FusionConfig
+from footfall.core.scores import sigmoid
 from footfall.fusion.association import People, RecallMap, associate
 from footfall.fusion.gaussian import COVARIANCE, MEAN, single_view
 from footfall.fusion.measurement_model import RELATIVE_NOISE, WIDTH, Measurements
@@ -28,6 +30,10 @@ class SensorModel:
     bias: np.ndarray
     """(views, 4, 4): planes to take from each equation. A small error of pose is just that."""
     middle: np.ndarray
+    affinity: Affinity = Affinity()
+    """Of embeddings in two views."""
+    centres: np.ndarray | None = None
+    """(views, features): each camera's mean embedding, which says nothing of who it is."""
 
     @classmethod
     def prior(cls, scene: Scene, config: FusionConfig) -> SensorModel:
@@ -46,8 +52,24 @@ class SensorModel:
         boxes = boxes._replace(
             planes=boxes.planes - self.bias[boxes.camera],
             variance=boxes.variance + self.noise[boxes.camera] ** 2,
+            vectors=_centred(boxes, self.centres if self.affinity.slope else None),
         )
-        return associate(boxes, single_view(boxes, self.config), present, self.maps, self.config)
+        affinity = self.config.affinity_weight * self.affinity.slope, self.affinity.middle
+        alone = single_view(boxes, self.config)
+        return associate(boxes, alone, present, self.maps, affinity, self.config)
+
+    def pooled(self, boxes: Measurements, chosen: np.ndarray) -> np.ndarray:
+        """Average the embeddings of each person's (n, views) boxes, the surer ones more."""
+        total = np.zeros((len(chosen), boxes.vectors.shape[1]), np.float32)
+        if not total.size:
+            return total
+        weights = (chosen >= 0) * (sigmoid(boxes.odds) * boxes.vectors.any(1))[chosen]
+        shares = (weights / (weights.sum(1, keepdims=True) + 1e-9)).astype(np.float32)
+        for rows, share in zip(chosen.T, shares.T, strict=True):
+            total += share[:, None] * boxes.vectors[rows]
+        if self.centres is not None and self.centres.shape[1] == total.shape[1]:
+            total[~weights.any(1)] = self.centres.mean(0)
+        return total
 
     def refitted(self, boxes: Measurements, people: People) -> SensorModel:
         """Take a step of EM: a robust ridge regression of each equation's residuals on place."""
@@ -70,4 +92,28 @@ class SensorModel:
             squares = weight @ ((error - place @ bias[view, kind]) ** 2 + variance)
             squares += _PRIOR_BOXES * prior[kind] ** 2
             noise[view, kind] = np.sqrt(squares / (weight.sum() + _PRIOR_BOXES))
-        return replace(self, noise=noise.clip(0.6 * prior, 3 * prior), bias=bias)
+        fitted = replace(self, noise=noise.clip(0.6 * prior, 3 * prior), bias=bias)
+        return fitted._with_affinity(boxes, people) if boxes.vectors.size else fitted
+
+    def _with_affinity(self, boxes: Measurements, people: People) -> SensorModel:
+        """Hold a box of each sure person against their others, and against the next person's."""
+        sure = people.odds > _SURE
+        chosen, step = people.boxes[sure], people.step[sure]
+        member = (boxes.camera == np.arange(len(self.noise))[:, None]) & boxes.vectors.any(1)
+        centres = member @ boxes.vectors / (member.sum(1, keepdims=True) + 1)
+        vectors, first = _centred(boxes, centres), chosen.max(1, initial=-1)
+        cosines = []
+        for shift in (0, 1):
+            anchor = np.roll(first, shift)
+            paired = (chosen >= 0) & (boxes.camera[chosen] != boxes.camera[anchor, None])
+            person, view = np.nonzero(paired & (np.roll(step, shift) == step)[:, None])
+            cosine = np.vecdot(vectors[anchor[person]], vectors[chosen[person, view]])
+            cosines.append(cosine[cosine != 0])
+        return replace(self, affinity=Affinity().taught(*cosines), centres=centres)
+
+
+def _centred(boxes: Measurements, centres: np.ndarray | None) -> np.ndarray:
+    """Return the embeddings less their cameras' means, at length 1; none if there are no means."""
+    if centres is None or centres.shape[1] != boxes.vectors.shape[1]:
+        return np.empty((len(boxes.step), 0), np.float32)
+    return unit((boxes.vectors - centres[boxes.camera]) * boxes.vectors.any(1)[:, None])

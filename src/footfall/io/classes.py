@@ -1,7 +1,7 @@
 """Which rows of a table are people."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -74,6 +74,29 @@ def _numbered_person(labels: pl.Series, present: list[str], box: np.ndarray | No
     shape = box[:, 3] / np.maximum(box[:, 2], 1e-9)
     tall = [np.median(shape[(labels == name).to_numpy()]) for name in usual]
     return usual[:1] if usual and tall[0] > max(1, 0.8 * tall[-1]) else []
+
+
+class PeopleFilter:
+    """Picks people, or the `wanted` classes, from frames that come one at a time.
+
+    Of numbered classes, people are 0, or 1 for as long as there has been no 0.
+    """
+
+    def __init__(self, wanted: Sequence[str | int] = ()) -> None:
+        self._wanted, self._seen = {str(name).lower() for name in wanted}, set[str]()
+
+    def __call__(self, classes: np.ndarray | None, count: int) -> np.ndarray:
+        """Mark the rows to keep."""
+        if classes is None:
+            return np.ones(count, bool)
+        labels = [str(label).lower().removesuffix(".0") for label in classes.tolist()]
+        first, self._seen = not self._seen, self._seen | set(labels)
+        number = "0" if "0" in self._seen else "1"
+        names = self._wanted or {*PERSON_NAMES, *_KINDS_OF_PEOPLE, number, "", "nan"}
+        if first and labels and not names & self._seen:
+            listed = ", ".join(sorted(self._seen))
+            logger.warning("leaving out the classes %s; if one is people, give classes=", listed)
+        return np.array([label in names for label in labels], bool)
 
 
 def people_rows(source: Path, rows: Positions, wanted: Classes = ()) -> np.ndarray:

@@ -87,8 +87,7 @@ def detections_of(table: Table, zone: tzinfo | None = None) -> DetectorOutput:
         whole = np.flatnonzero(places[:, 2:].all(1))
         logger.warning("%s: left out %d boxes with no area", table.source, len(table) - len(whole))
         table, places = table[whole], places[whole]
-    features = [name for name in table.others if _FEATURE.fullmatch(name)]
-    features = features if len(features) > 2 else []
+    features = _features(table)
     carried = {name: column for name, column in table.columns.items() if name not in read}
     carried |= {name: column for name, column in table.others.items() if name not in features}
     if table.headerless:
@@ -98,7 +97,7 @@ def detections_of(table: Table, zone: tzinfo | None = None) -> DetectorOutput:
         frame=table.numbers("frame", whole=True),
         places=places,
         score=table.numbers("score") if "score" in table else np.ones(len(table)),
-        vectors=_vectors(table, features),
+        vectors=vectors_of(table),
         columns={name: typed(column) for name, column in carried.items()},
         counts_pictures=table.headerless or table.counts_pictures,
         fps=table.fps,
@@ -157,15 +156,22 @@ def _eighth_as_class(table: Table) -> dict[str, Column]:
     return {} if (kind % 1).any() else {"class": kind.astype(np.int64)}
 
 
-def _vectors(table: Table, features: list[str]) -> np.ndarray | None:
+def _features(table: Table) -> list[str]:
+    names = [name for name in table.others if _FEATURE.fullmatch(name)]
+    return names if len(names) > 2 else []
+
+
+def vectors_of(table: Table) -> np.ndarray | None:
+    """Return the embeddings, from one column of vectors or from numbered columns."""
     if "embedding" not in table:
+        features = _features(table)
         return np.column_stack([table.numbers(name) for name in features]) if features else None
     column = table.columns["embedding"]
     number = r"[^\s,;\[\]()]+"
     text = isinstance(column, pl.Series) and column.fill_null("").str.extract_all(number).to_list()
     cause = "the column embedding does not hold equally long lists of numbers"
     try:
-        vectors = np.array(text or list(column), float)
+        vectors = np.array(text or (column if np.ndim(column) == 2 else list(column)), float)
     except TypeError, ValueError:
         raise FileError(table.source, cause) from None
     if len(table) and (vectors.ndim != 2 or not np.isfinite(vectors).all()):

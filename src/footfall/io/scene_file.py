@@ -109,7 +109,7 @@ class CameraTable(_Table):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        if not self.source and not self.boxes:
+        if not self.source and not self.boxes and not self.calibration:
             raise ValueError("needs a source or boxes")
         if not all(isinstance(part, str | dict) for part in self.calibration):
             raise ValueError("calibration is a file, a list of files or a table")

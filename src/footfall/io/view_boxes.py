@@ -6,14 +6,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from footfall.core.scores import as_probability, ranks
+from footfall.core.scores import probabilities
 from footfall.core.view_boxes import ViewBoxes
 from footfall.errors import FileError
 from footfall.io.classes import class_labels, of_people
 from footfall.io.detections import DetectorOutput, camera_names, read_detections
 from footfall.io.files import write_text
-
-_UNSCORED = 0.9
 
 
 def read_view_boxes(path: Path, camera: str = "") -> DetectorOutput:
@@ -34,8 +32,10 @@ def read_view_boxes(path: Path, camera: str = "") -> DetectorOutput:
         if camera not in names:
             raise FileError(path, f"has the cameras {', '.join(names)}, and none is {camera!r}")
         people &= views == camera
-    frame, box, score = found.frame[people], found.box[people], _as_probability(found.score[people])
-    return replace(found, frame=frame, places=box, score=score, vectors=None, columns={})
+    frame, box, score = found.frame[people], found.box[people], found.score[people]
+    score, vectors = probabilities(score, score), found.vectors
+    vectors = None if vectors is None else vectors[people]
+    return replace(found, frame=frame, places=box, score=score, vectors=vectors, columns={})
 
 
 def write_view_boxes(path: Path, boxes: ViewBoxes, frames: np.ndarray) -> None:
@@ -48,10 +48,3 @@ def write_view_boxes(path: Path, boxes: ViewBoxes, frames: np.ndarray) -> None:
         rows.with_columns(step=boxes.step), "step", "left", maintain_order="left_right"
     )
     write_text(path, table.drop("step").write_csv(float_precision=3))
-
-
-def _as_probability(score: np.ndarray) -> np.ndarray:
-    """Take probabilities and percentages as they are. Of any other scale, only the order counts."""
-    if len(np.unique(score)) < 2:
-        return np.full(len(score), _UNSCORED)
-    return ranks(score) if (known := as_probability(score)) is None else known

@@ -19,7 +19,7 @@ from footfall.calibration.saving import calibration_text, camera_table, numbered
 from footfall.core.body import HEIGHT
 from footfall.core.config.calibration import CalibrationConfig
 from footfall.core.progress import Progress, silent
-from footfall.detectors import DEFAULT_DETECTOR
+from footfall.detectors import DEFAULT_DETECTOR, AnyDetector
 from footfall.detectors.sampling import load_detector
 from footfall.errors import FileError, FootfallError
 from footfall.io.files import atomic_write, check_output, file_name, read_text
@@ -40,7 +40,7 @@ def calibrate_from_people(
     height: float = HEIGHT,
     camera_height: tuple[str, float] | None = None,
     length: tuple[str, float, float, float, float, float] | None = None,
-    detector: str = DEFAULT_DETECTOR,
+    detector: AnyDetector = DEFAULT_DETECTOR,
     device: str | None = None,
     progress: Progress = silent,
 ) -> dict[str, Placement]:
@@ -77,7 +77,7 @@ class Surveyor:
     height: float = HEIGHT
     camera_height: tuple[str, float] | None = None
     length: tuple[str, float, float, float, float, float] | None = None
-    detector: str = DEFAULT_DETECTOR
+    detector: AnyDetector = DEFAULT_DETECTOR
 
     def survey(
         self,

@@ -9,7 +9,7 @@ from footfall.calibration.findings import Diagnosis
 from footfall.core.progress import Progress, silent
 from footfall.core.timeline import DEFAULT_RATE
 from footfall.core.view_boxes import ViewBoxes
-from footfall.detectors import DEFAULT_DETECTOR
+from footfall.detectors import DEFAULT_DETECTOR, AnyDetector
 from footfall.detectors.sampling import Budget, box_steps, sample_boxes
 from footfall.io.files import atomic_write, check_output, file_name
 from footfall.jobs import require_vision
@@ -24,7 +24,7 @@ def check(
     output: Path | str | None = None,
     *,
     detect: bool = True,
-    detector: str = DEFAULT_DETECTOR,
+    detector: AnyDetector = DEFAULT_DETECTOR,
     device: str | None = None,
     progress: Progress = silent,
 ) -> Diagnosis:

@@ -7,7 +7,7 @@ from footfall.calibration.people.footage import open_sources
 from footfall.core.progress import Progress, silent
 from footfall.core.timeline import DEFAULT_RATE, check_rate, pictures_at
 from footfall.core.view_boxes import ViewBoxes
-from footfall.detectors import DEFAULT_DETECTOR
+from footfall.detectors import DEFAULT_DETECTOR, AnyDetector
 from footfall.detectors.sampling import EVERY_STEP, sample_boxes
 from footfall.io.files import atomic_write, check_output, file_name
 from footfall.io.scene_file import read_scene_file
@@ -23,7 +23,7 @@ def detect(
     *,
     frames: slice | None = None,
     rate: float = DEFAULT_RATE,
-    detector: str = DEFAULT_DETECTOR,
+    detector: AnyDetector = DEFAULT_DETECTOR,
     device: str | None = None,
     progress: Progress = silent,
 ) -> dict[str, ViewBoxes]:

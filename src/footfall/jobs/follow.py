@@ -7,23 +7,20 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from footfall.core.config import TrackerConfig
-from footfall.core.timeline import DEFAULT_RATE, Timeline, check_rate
+from footfall.core.timeline import DEFAULT_RATE, check_rate
 from footfall.core.tracks import Tracks
-from footfall.errors import FootfallError, is_address
+from footfall.errors import is_address
 from footfall.io.scene_file import read_scene_file
 from footfall.jobs import require_vision
 from footfall.linking import KSP, Linker, Pipeline, Term, choose_linker
-from footfall.linking.online import SlidingWindowTracker, warm_up
+from footfall.linking.online import check_lag, warm_up
 from footfall.runtime.inference import check_maps, load_model
+from footfall.runtime.tracker import Tracker
 from footfall.scene.cameras import with_sources
 from footfall.scene.live import Live
 
 DEFAULT_LAG = 2.0
-_LONGEST_LAG = 60.0
-_UPDATES_IN_A_LAG = 8
 
 
 class Update(NamedTuple):
@@ -63,8 +60,7 @@ def follow(
     """
     path = Path(scene)
     link = choose_linker(linker, overlap=overlap, smoothness=smoothness, terms=terms)
-    if not 0 <= lag <= _LONGEST_LAG:
-        raise FootfallError(f"the lag must be from 0 to {_LONGEST_LAG:g} seconds, not {lag:g}")
+    check_lag(lag)
     check_rate(rate)
     file = with_sources(read_scene_file(path), path, sources or {})
     require_vision()
@@ -84,20 +80,14 @@ def follow(
             FrameSet.of(time, framings, [found.get(framing.source.name) for framing in framings])
             for time, found in live.steps({f.source.name: f.scaled for f in framings}, rate, fps)
         )
-        pipeline = Pipeline(link, config, loaded.reported, fill, smooth)
-        tracker = SlidingWindowTracker(pipeline, config.window.live_hindsight)
-        pause, newest = lag / _UPDATES_IN_A_LAG, -np.inf
-
-        def update(until: float) -> Update:
-            frames = np.arange(round(tracker.earliest * fps), round(tracker.latest * fps) + 1.0)
-            return Update(tracker.settle(until, Timeline(frames / fps, frames)), until, live.start)
-
+        tracker = Tracker(loaded, lag, linker=link, config=config, fill=fill, smooth=smooth)
         with closing(watcher.watch(moments)) as steps:
             for step in steps:
-                tracker.add(step)
-                newest, due = step.times[-1] + 0.5 / fps, live.now - lag
                 # A little early, as the next chance comes only with the next step.
-                if due + 1 / min(rate, fps) > tracker.settled:
-                    yield update(min(due + 1 / min(rate, fps) + pause, newest))
-        if newest > tracker.settled:
-            yield update(newest)
+                until, now = tracker.until, live.now + 1 / min(rate, fps)
+                tracks = tracker.feed(step, now=now, fps=fps)
+                if tracker.until > until:
+                    yield Update(tracks, tracker.until, live.start)
+        until, tracks = tracker.until, tracker.flush()
+        if tracker.until > until:
+            yield Update(tracks, tracker.until, live.start)

@@ -7,7 +7,7 @@ from footfall.core.config import TrackerConfig
 from footfall.core.detections import Detections
 from footfall.core.progress import Progress, silent
 from footfall.core.timeline import DEFAULT_RATE
-from footfall.detectors import DEFAULT_DETECTOR
+from footfall.detectors import DEFAULT_DETECTOR, AnyDetector
 from footfall.detectors.filtering import without_still_figures
 from footfall.detectors.sampling import EVERY_STEP, box_steps, sample_boxes
 from footfall.fusion.fuse import fuse as fuse_views
@@ -21,7 +21,7 @@ def fuse(
     frames: slice | None = None,
     rate: float = DEFAULT_RATE,
     config: TrackerConfig = TrackerConfig(),
-    detector: str = DEFAULT_DETECTOR,
+    detector: AnyDetector = DEFAULT_DETECTOR,
     device: str | None = None,
     progress: Progress = silent,
 ) -> Detections:

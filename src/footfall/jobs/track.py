@@ -16,7 +16,7 @@ from footfall.core.detections import Detections
 from footfall.core.progress import Progress, silent
 from footfall.core.timeline import DEFAULT_RATE, check_rate
 from footfall.core.tracks import Tracks
-from footfall.detectors import DEFAULT_DETECTOR
+from footfall.detectors import DEFAULT_DETECTOR, AnyDetector
 from footfall.errors import FootfallError
 from footfall.io.files import atomic_write, check_output
 from footfall.io.memory_map import memory_mapped
@@ -57,7 +57,7 @@ def track(
     smooth: bool = True,
     footage: bool = False,
     rate: float = DEFAULT_RATE,
-    detector: str = DEFAULT_DETECTOR,
+    detector: AnyDetector = DEFAULT_DETECTOR,
     seed: int = 0,
     fps: float | None = None,
     height: float = HEIGHT,

@@ -6,7 +6,7 @@ from typing import Any
 
 from footfall.core.progress import Progress, silent
 from footfall.core.timeline import DEFAULT_RATE
-from footfall.detectors import DEFAULT_DETECTOR
+from footfall.detectors import DEFAULT_DETECTOR, AnyDetector
 from footfall.errors import FootfallError
 from footfall.flownet.settings import Settings, choose_preset
 from footfall.flownet.training.labels import labelled_pairs, self_taught_pairs
@@ -24,7 +24,7 @@ def train(
     preset: str | Settings = "fast",
     rate: float = DEFAULT_RATE,
     steps: int | None = None,
-    detector: str = DEFAULT_DETECTOR,
+    detector: AnyDetector = DEFAULT_DETECTOR,
     seed: int = 0,
     device: str | None = None,
     progress: Progress = silent,

@@ -47,7 +47,14 @@ def learn_embedding(
         return nothing
     means = np.array([np.average(vectors[path], 0, weight[path]) for path in paths])
     sizes, chains = [weight[path].sum() for path in paths], Chains.of(paths)
-    residuals, features = vectors[chains.rows] - means[chains.owner], vectors.shape[1]
+    residuals = vectors[chains.rows] - means[chains.owner]
+    # Features that say nothing would hide those that do. Each is tested by itself first.
+    deviations = means - np.average(means, 0, sizes)
+    noise = weight[chains.rows] @ residuals**2 / (len(residuals) - len(paths))
+    useful = np.array(sizes) @ deviations**2 > 1.5 * (1 + math.sqrt(len(paths))) ** 2 * noise
+    if not (features := int(useful.sum())):
+        return nothing
+    vectors, means, residuals = vectors[:, useful], means[:, useful], residuals[:, useful]
     within = residuals.T * weight[chains.rows] @ residuals / (len(residuals) - len(paths))
     # With few samples for its size, the covariance is too small in some directions.
     shrinkage = max(config.shrinkage, features / len(residuals))

@@ -14,23 +14,25 @@ from footfall.linking.chains import Chains
 from footfall.linking.measurements import Measurements, rows_by_kind
 
 
-def relative_scores(score: np.ndarray, share: float) -> np.ndarray:
-    """Return each probability over the usual one: the median of those above a `share` of it.
+def usual_score(score: np.ndarray, share: float) -> float | None:
+    """Return the median of the scores above a `share` of it; None if they are not probabilities.
 
-    That is found from the top down, so the detector's floor does not move it. On a scale that is
-    not a probability's, all are 1.
+    It is found from the top down, so the detector's floor does not move it.
 
-    >>> relative_scores(np.array([0.01, 0.02, 0.1, 0.6, 0.8, 0.9]), 0.6).round(2).tolist()[2:]
-    [0.12, 0.75, 1.0, 1.12]
+    >>> usual_score(np.array([0.01, 0.01, 0.02, 0.1, 0.6, 0.8, 0.9]), 0.6)
+    0.8
     """
     if as_probability(score) is None or not score.any():
-        return np.ones(len(score))
+        return None
     ordered, first = np.sort(score), len(score) - 1
-    while (
-        lower := ordered.searchsorted(share * (usual := ordered[(first + len(score)) // 2]))
-    ) < first:
+    while (lower := ordered.searchsorted(share * ordered[(first + len(score)) // 2])) < first:
         first = int(lower)
-    return score / usual
+    return float(ordered[(first + len(score)) // 2])
+
+
+def relative_scores(score: np.ndarray, share: float) -> np.ndarray:
+    """Return each score over the usual one, or 1 if there is none."""
+    return score / usual if (usual := usual_score(score, share)) else np.ones(len(score))
 
 
 def without_faint_ends(

@@ -33,9 +33,8 @@ class Pipeline:
     def __call__(self, detections: Detections, timeline: Timeline) -> tuple[Chains, Tracks]:
         """Return the tracks' detections, and their rows track by track, with ids from 1."""
         if not detections:
-            none, xy = np.empty(0, np.int64), np.empty((0, 2))
-            rows = Tracks(none, none, xy, xy[:, 0], xy, xy[:, 0], none > 0, box=detections.box)
-            return Chains.of([]), replace(rows, columns=dict(detections.columns))
+            rows = replace(Tracks.empty(), box=detections.box, columns=dict(detections.columns))
+            return Chains.of([]), rows
         m = measure(detections, self.config)
         if isinstance(self.linker, BuiltInLinker):
             chains = Chains.of(paths := self.linker.link(detections, m, self.config))

@@ -71,4 +71,5 @@ def on_the_clock(
         up = listed[covered_rows(listed, times[listed], position)]
         frames = frames[within_stretches(frames, up)]
     index = np.searchsorted(frames, position)
-    return ViewBoxes(times[frames], index, edges[order], boxes.score[order])
+    vectors = None if boxes.vectors is None else boxes.vectors[order].astype(np.float32)
+    return ViewBoxes(times[frames], index, edges[order], boxes.score[order], vectors)

@@ -94,6 +94,9 @@ def open_cameras(
     The boxes of a camera that has footage are read only `with_boxes`. `replaced` names the cameras
     whose footage is not the scene's own, as `with_sources` makes it.
     """
+    for table in file.camera:
+        if not table.source and not table.boxes:  # Such a camera is only for `Tracker`.
+            raise FileError(path, f"camera {table.name!r} needs a source or boxes")
     footages = [
         open_footage(t.source, path.parent, file.tzinfo, t.date_order or file.date_order)
         if t.source

@@ -14,8 +14,9 @@ from footfall.core.config.calibration import CalibrationConfig
 from footfall.core.config.fusion import FusionConfig
 from footfall.core.view_boxes import ViewBoxes
 from footfall.fusion.association import RecallMap, associate
+from footfall.fusion.fuse import joined
 from footfall.fusion.gaussian import single_view
-from footfall.fusion.measurement_model import RELATIVE_NOISE, Measurements, measure
+from footfall.fusion.measurement_model import RELATIVE_NOISE, measure
 
 type Overlaps = dict[tuple[int, int], Overlap]
 """By the two cameras' numbers."""
@@ -139,12 +140,12 @@ def _associate(
         parts.append(measure(as_camera(camera, fit.tracks.size), boxes, config, number))
     step = np.concatenate([own.step[part.step] for own, part in zip(samples, parts, strict=True)])
     order, step = np.argsort(step, kind="stable"), np.unique(step, return_inverse=True)[1]
-    found = Measurements(*map(np.concatenate, zip(*parts, strict=True))).take(order)
+    found = joined(parts).take(order)
     noise = slack * config.edge_noise * RELATIVE_NOISE
     row, found = found.step, found._replace(step=step[order], variance=found.variance + noise**2)
     nothing = RecallMap(np.zeros((len(fits), 1, 1)), np.zeros(2), 1.0)
     present = np.zeros((step.max() + 1, len(fits)), bool)
-    people = associate(found, single_view(found, config), present, nothing, config)
+    people = associate(found, single_view(found, config), present, nothing, (0.0, 0.0), config)
     return np.where(people.boxes >= 0, row[people.boxes], -1)[people.odds > 0]
 
 

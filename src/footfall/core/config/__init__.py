@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 
 from footfall.core.config.fusion import FusionConfig
 from footfall.core.config.linking import (
+    BoxTrackerConfig,
     CameraMotionConfig,
     EstimationConfig,
     FaintConfig,
@@ -48,6 +49,7 @@ class TrackerConfig(NamedTuple):
         rounds=(Round(2.0),), gap=GapCost(1.7, 0.95, 0.3), link_reward=3.0, sure=2.0
     )
     """The graph of Chari et al.: one flow problem, with a node for each detection."""
+    box_tracker: BoxTrackerConfig = BoxTrackerConfig()
     postprocess: PostprocessConfig = PostprocessConfig()
     window: WindowConfig = WindowConfig()
 

@@ -48,5 +48,7 @@ class FusionConfig(NamedTuple):
     """The log odds against two people on one spot."""
     recall: Guessed[Ratio] = 0.9
     """How often a detector finds a large person in plain view."""
+    affinity_weight: Fitted[Ratio] = 0.5
+    """The factor on what embeddings say of a match across views."""
     em_rounds: Guessed[Count] = 3
     """Rounds of expectation maximisation that fit each camera's sensor model."""

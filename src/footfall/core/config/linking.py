@@ -61,7 +61,7 @@ class AppearanceConfig(NamedTuple):
     """The share of the mean within-tracklet variance that is added to each feature's."""
     least_separation: Guessed[Ratio] = 0.2
     """A direction is kept if its variance between tracklets, over that within them, is more."""
-    limit: Guessed[Nats] = math.inf
+    limit: Fitted[Nats] = 8.0
     """The most that appearance counts for or against a link."""
 
 
@@ -177,7 +177,7 @@ class HierarchicalConfig(NamedTuple):
     gap: GapCost = GapCost(1.4, 0.95, 0.3)
     birth: BirthCost = BirthCost(0.3, 1.0, 0.7)
     """In units of `birth_unit` less half the log density of a usual step."""
-    appearance: AppearanceConfig = AppearanceConfig(rate=5.0, shortest=0.3, limit=8.0)
+    appearance: AppearanceConfig = AppearanceConfig(rate=5.0, shortest=0.3)
     birth_unit: Fitted[Nats] = 1.3
     sure: Fitted[Ratio] = 0.87
     """The share of its rivals' total likelihood at which a match needs no solver."""
@@ -295,6 +295,31 @@ class PreprocessConfig(NamedTuple):
     """By default, points at longer steps are linked by `Tracklets`, and others by `Stitch`."""
 
 
+class BoxTrackerConfig(NamedTuple):
+    """`BoxTracker`. A metre is 1 / 1.75 of a box's height."""
+
+    speed: Fitted[Speed] = 0.8
+    """The deviation of velocity across the picture; up and down and in size it is less."""
+    time_constant: Fitted[Seconds] = 10.0
+    diffusion: Fitted[Metres] = 0.1
+    noise: Fitted[Ratio] = 1.3
+    """The measurement noise that is allowed for, over that which is measured."""
+    gap: GapCost = GapCost(1.5, 0.5, 0.3)
+    longest_gap: Fitted[Seconds] = 2.0
+    new_track: Fitted[Nats] = 11.0
+    """A box starts a track of its own if every match costs more."""
+    unconfirmed: Fitted[Nats] = 3.0
+    """Added to a match with a track that has no identity yet."""
+    faint: Fitted[Nats] = 3.0
+    """Added to a match with a faint box."""
+    faint_reach: Fitted[Seconds] = 0.5
+    """How long after its last clear box a track may go on with faint ones."""
+    confirmation: Fitted[Nats] = 6.0
+    """The summed log odds of its boxes at which a track gets an identity."""
+    shake: Fitted[Ratio] = 1.0
+    """The share of the boxes' common move that is put down to the camera."""
+
+
 class WindowConfig(NamedTuple):
     """The sliding windows in which footage of any length is linked."""
 
@@ -302,5 +327,15 @@ class WindowConfig(NamedTuple):
     """What one window settles."""
     margin: Derived[Seconds] = 45.0
     """What it sees before and after that: the reach of a tail swap, and the longest gap."""
-    live_hindsight: Guessed[Seconds] = 30.0
-    """What it sees of the past, on live cameras."""
+    live_hindsight: Guessed[Seconds] = 20.0
+    """What the online tracker sees of the past, when it reviews its tracks."""
+    review: Fitted[Seconds] = 2.0
+    """How often it does. In between it sees only the last few detections of each track."""
+    tail: Guessed[Count] = 8
+    """How many those are."""
+    live_flow_gap: Fitted[Seconds] = 1.0
+    """Its `ground.flow_gap`, which is most of its cost."""
+    live_confusable: Fitted[Metres] = 0.3
+    """Its `ground.confusable`."""
+    early: Guessed[Ratio] = 0.3
+    """The share of the lag by which rows may come early, so that steps are linked in batches."""

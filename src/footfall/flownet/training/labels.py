@@ -8,6 +8,7 @@ import shapely
 
 from footfall.core.progress import Progress
 from footfall.core.timeline import Timeline
+from footfall.detectors import AnyDetector
 from footfall.errors import FileError, FootfallError, file_errors
 from footfall.flownet.training.pairs import FramePairs, choose_pairs
 from footfall.io.labels import read_labels
@@ -31,7 +32,12 @@ def labelled_pairs(scene: Scene, path: Path, timeline: Timeline, rate: float) ->
 
 
 def self_taught_pairs(
-    scene: Scene, span: Timeline, rate: float, detector: str, device: str | None, progress: Progress
+    scene: Scene,
+    span: Timeline,
+    rate: float,
+    detector: AnyDetector,
+    device: str | None,
+    progress: Progress,
 ) -> FramePairs:
     """Fuse and link the boxes of some clips, the scene's own or `detector`'s, as pseudo-labels."""
     from footfall.calibration.diagnosis import require_sound

@@ -1,0 +1,1 @@
+"""Boxes with identities in one view, frame by frame."""
