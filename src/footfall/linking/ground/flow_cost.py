@@ -30,14 +30,20 @@ class Context(NamedTuple):
 
 
 @scalar_kernel
-def absence_cost(m: Measurements, context: Context, i: int, j: int, config: GroundConfig) -> float:
-    """Return the cost of going undetected from i to j: less at the edge, and behind others."""
-    own = config.occlusion
-    hidden = min(occlusion_between(m, context.occluders, i, j) / own.enough, 1)
-    relief = 1 - (1 - (context.relief[i] + context.relief[j]) / 2) * (
-        1 - own.growth_relief * hidden
+def with_absence(
+    cost: float, m: Measurements, context: Context, i: int, j: int, config: GroundConfig
+) -> float:
+    """Add the cost of going undetected from i to j: less at the edge, and behind others."""
+    own, relief = config.occlusion, (context.relief[i] + context.relief[j]) / 2
+    plain = gap_cost(m, i, m.step[j], config.gap, relief)
+    least = gap_cost(
+        m, i, m.step[j], config.gap, relief + (1 - relief) * own.growth_relief, own.onset_relief
     )
-    return gap_cost(m, i, m.step[j], config.gap, relief, own.onset_relief * hidden)
+    # Occlusion is dear to find, and cannot matter where a death and a birth would cost less.
+    if plain == 0 or cost + least > context.death[i] + context.birth[j]:
+        return cost + plain
+    hidden = min(occlusion_between(m, context.occluders, i, j) / own.enough, 1)
+    return cost + plain + hidden * (least - plain)
 
 
 @scalar_kernel
@@ -76,4 +82,4 @@ def flow_costs(
             variances *= 2 * math.pi * math.sqrt(first * second)
             residuals *= 1 + (residual.real**2 / first + residual.imag**2 / second) / _OUTLIER
         costs[link] = math.log(variances * residuals ** (_OUTLIER // 2 + 1)) / 2
-        costs[link] += absence_cost(m, context, i, j, config)
+        costs[link] = with_absence(costs[link], m, context, i, j, config)

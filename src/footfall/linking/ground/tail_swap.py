@@ -17,7 +17,7 @@ from footfall.linking.chains import Chains, predecessors
 from footfall.linking.costs.absence import gap_cost
 from footfall.linking.costs.tracklet import Filters, run_filters, tracklet_cost
 from footfall.linking.gating import reachable
-from footfall.linking.ground.flow_cost import Context, absence_cost, displacement
+from footfall.linking.ground.flow_cost import Context, displacement, with_absence
 from footfall.linking.kalman import load, load_turned
 from footfall.linking.measurements import Measurements
 from footfall.solver.oracle import Network
@@ -64,6 +64,7 @@ def swap_tails(
     direct = (m.step[after] == m.step + 1) & (after >= 0) & ~np.isnan(context.ahead)
     residual = (m.value[after] - m.value) @ (1, 1j) - (m.time[after] - m.time) * context.ahead
     error = max(np.median(np.abs(residual[direct])), _LEAST_FLOW_ERROR) if direct.any() else 1.0
+    resting, longest_rest = context.resting, config.rest.longest_gap
     on_the_spot = config._replace(slack=2 * config.slack, top_speed=0.0, gap_speed=0.0)
     for memory in (config.short_memory, config.long_memory):
         filters, changed = Filters.empty(m, embedding._replace(memory=memory)), used
@@ -83,7 +84,8 @@ def swap_tails(
             candidates = [
                 _plausible(m, network, before, after, used, changed),
                 reachable(m, ends, starts, config.longest_gap, config),
-                reachable(m, ends, starts, config.rest.longest_gap, on_the_spot),
+                reachable(m, ends[resting[ends]], starts, longest_rest, on_the_spot),
+                reachable(m, ends, starts[resting[starts]], longest_rest, on_the_spot),
                 (rows, np.full(len(rows), -1)),
             ]
             tail, head = np.concatenate(candidates, 1, dtype=np.int64)
@@ -151,7 +153,7 @@ def _link_cost(costs: _Costs, i: int, j: int) -> float:
     if len(costs.pairwise):
         for link in range(costs.network.first[i], costs.network.first[i + 1]):
             cost += costs.pairwise[link] * (costs.network.head[link] == j)
-    return min(cost + absence_cost(m, context, i, j, config), staying)
+    return min(with_absence(cost, m, context, i, j, config), staying)
 
 
 @kernel
