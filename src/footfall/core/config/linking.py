@@ -329,7 +329,7 @@ class WindowConfig(NamedTuple):
     """What it sees before and after that: the reach of a tail swap, and the longest gap."""
     live_hindsight: Guessed[Seconds] = 20.0
     """What the online tracker sees of the past, when it reviews its tracks."""
-    review: Fitted[Seconds] = 2.0
+    review: Fitted[Seconds] = 1.5
     """How often it does. In between it sees only the last few detections of each track."""
     tail: Guessed[Count] = 8
     """How many those are."""
