@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 import footfall
+from footfall.flownet.settings import Settings
 from footfall.simulation import simulate
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -25,7 +26,9 @@ def site(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def model(site, tmp_path_factory):
-    return footfall.train(site, tmp_path_factory.mktemp("model") / "site.safetensors", steps=400)
+    """With fewer pixels than the default, which these large, plain figures do not need."""
+    path = tmp_path_factory.mktemp("model") / "site.safetensors"
+    return footfall.train(site, path, preset=Settings(person_pixels=44), steps=400)
 
 
 @pytest.fixture

@@ -25,7 +25,7 @@ from footfall.detectors.running import detect_boxes
 from footfall.detectors.tiles import Tile
 from footfall.detectors.transformer import Detector
 from footfall.flownet.model.file import Model
-from footfall.flownet.settings import PRESETS
+from footfall.flownet.settings import PRESETS, Settings
 from footfall.flownet.training.pictures import Pictures
 from footfall.flownet.training.pseudo_labels import pseudo_labels
 from footfall.flownet.training.samples import Sampler
@@ -52,7 +52,8 @@ def test_a_scene_teaches_itself_from_boxes(unlabelled, tmp_path):
         boxes.write_csv(unlabelled.parent / f"{source.name}.csv")
     (unlabelled.parent / "labels.csv").unlink()
     scene = edited(unlabelled, lambda s: [c.update(boxes=f"{c['name']}.csv") for c in s["camera"]])
-    model = footfall.train(scene, tmp_path / "model.safetensors", frames=slice(120), steps=300)
+    small = Settings(person_pixels=44)
+    model = footfall.train(scene, tmp_path / "model", frames=slice(120), preset=small, steps=250)
     footfall.track(scene, tmp_path, model=model, frames=slice(120, None))
     truth = scene.parent / "truth.csv"
     assert footfall.evaluate(tmp_path / "tracks.csv", truth, scene=scene).mota > 80
