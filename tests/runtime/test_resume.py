@@ -51,7 +51,8 @@ def test_kills_lose_nothing(site, model, plain, tmp_path):
     damaged.write_bytes(damaged.read_bytes()[:-99])
     assert "Resuming with 7 of 23" in subprocess.run(command, capture_output=True, text=True).stderr
     assert (tmp_path / "tracks.csv").read_text() == plain
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["report.html", "tracks.csv"]
+    left = sorted(path.name for path in tmp_path.iterdir())
+    assert left == ["report.html", "tracks.csv", "tracks.meta.json"]
 
 
 def test_a_full_disk_leaves_the_old_result(site, model, plain, tmp_path):

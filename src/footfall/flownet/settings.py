@@ -57,6 +57,8 @@ class Settings(BaseModel):
     """Metres over which a label is spread; 0 marks its one cell."""
     motion_weight: float = 0.0
     """The extra weight where the labels change. At 0, the occupancy's mass counts people."""
+    change_weight: float = 30.0
+    """Of the squared error in how the occupancy changes between the two frames."""
     cycle_weight: float = 0.5
 
     # Schedule
@@ -112,6 +114,7 @@ PRESETS = {
         poisson_weight=0.0,
         label_spread=0.0,
         motion_weight=5.0,
+        change_weight=0.0,
         cycle_weight=1.0,
         schedule="halving",
         learning_rate=1e-3,

@@ -103,8 +103,7 @@ def on_floor(m: Measurements, detections: Detections, model: MotionModel) -> Mea
     if not detections.raw:
         return m
     measured = MotionModel(*m.motion[:, :2].mean((0, 1)))
-    model = model._replace(
-        noise=max(model.noise, measured.noise), speed=max(model.speed, measured.speed)
-    )
+    noise, speed = max(model.noise, measured.noise), max(model.speed, measured.speed)
+    model = model._replace(noise=noise, speed=speed, time_constant=measured.time_constant)
     m = m._replace(value=m.value[:, :2] / np.median(m.scale), scale=np.ones(len(m.scale)))
     return with_model(m, detections, model)

@@ -36,6 +36,10 @@ def flow_loss(
     if settings.flow:
         from_arriving = torch.stack([backward.after, forward.after])
         loss = loss + (weight * _error(from_arriving, labels, settings)).sum()
+        # Like Eq. 9 this stresses motion, but it leaves the occupancy's mass unbiased.
+        missed = torch.stack([forward.after - forward.before, backward.before - backward.after])
+        missed = (missed - (labels[1] - labels[0])) * known[0] * known[1]
+        loss = loss + settings.change_weight * missed.square().sum()
         loss = loss + settings.cycle_weight * cycle_loss(forward, backward, known.amax(0), live)
     return loss / labels.shape[1]
 
