@@ -52,7 +52,7 @@ def test_kills_lose_nothing(site, model, plain, tmp_path):
     assert "Resuming with 7 of 23" in subprocess.run(command, capture_output=True, text=True).stderr
     assert (tmp_path / "tracks.csv").read_text() == plain
     left = sorted(path.name for path in tmp_path.iterdir())
-    assert left == ["report.html", "tracks.csv", "tracks.meta.json"]
+    assert left == ["report.html", "tracks.csv", "tracks.csv.meta.json"]
 
 
 def test_a_full_disk_leaves_the_old_result(site, model, plain, tmp_path):
