@@ -14,7 +14,9 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         scene = simulate(folder, frames=180, labelled=120, people=3, floor=(6, 5), size=(256, 160))
-        model = footfall.train(scene, folder / "model", preset=Settings(person_pixels=44), steps=300)
+        model = footfall.train(
+            scene, folder / "model", preset=Settings(person_pixels=44), steps=300
+        )
         footfall.track(scene, folder / "out", model=model, workers=1)
         footfall.link(folder / "out/tracks.csv", folder / "linked.csv")
         mota = footfall.evaluate(folder / "linked.csv", folder / "truth.csv", scene=scene).mota

@@ -2,9 +2,13 @@
 
 import numpy as np
 import pytest
+import torch
 
 from footfall.core.progress import silent
 from footfall.flownet.inference.decoding import find_peaks
+from footfall.flownet.inference.detector import FlowDetector
+from footfall.flownet.model.file import Model
+from footfall.flownet.model.views import FrameSet
 from footfall.flownet.settings import Settings
 from footfall.flownet.training.cutouts import backgrounds
 from footfall.flownet.training.labels import labelled_pairs
@@ -68,3 +72,14 @@ def test_neighbours_on_one_hill_are_two_and_a_blurred_person_is_one():
     np.testing.assert_allclose(GRID.to_metres(found.place[order]), people, atol=0.08)
     np.testing.assert_allclose(found.score[order], [0.85, 0.85, 1], atol=0.05)
     assert not len(find_peaks(0 * occupancy, Settings(), 0.25).score)
+
+
+def test_nobody_is_found_on_floor_that_only_an_absent_camera_sees(site):
+    scene, model = load_scene(site), Model.untrained(Settings(person_pixels=20), ["a"], 0.125)
+    model.network.head.bias.data[:] = -3  # It finds people everywhere.
+    detector = FlowDetector(scene, model, torch.device("cpu"), keep_maps=True)
+    first = next(detector.framings[0].source.read(np.zeros(1), detector.framings[0].scaled))
+    (found,) = detector.watch(iter([FrameSet.of(0.0, detector.framings, [first, None, None])]))
+    seen = scene.sources[0].sees(detector.grid.centres())[detector.live]
+    assert not seen.all()
+    np.testing.assert_array_equal(found.maps.occupancy[0][detector.live] > 0, seen)

@@ -69,6 +69,7 @@ class FlowDetector:
         self.framings = frame_views(scene, settings)
         if not self.network.pooled:
             self.framings.sort(key=lambda f: header.cameras.index(f.source.name))
+        self.seen = self.live & [f.source.sees(self.grid.centres()) for f in self.framings]
         heights = np.array(settings.heights)
         self.bands = [(n, band) for n, f in enumerate(self.framings) for band in f.bands]
         self.projections = [project(b.view, self.grid, heights, device) for _, b in self.bands]
@@ -151,9 +152,11 @@ class FlowDetector:
     def _decode(self, back: _Half | None, onward: _Half | None) -> Detections:
         settings, radius, grid = self.network.settings, self.network.radius, self.grid
         halves = [half for half in (back, onward) if half]
-        occupancy = np.mean([half.occupancy for half in halves], 0) * self.live
         frame_set = halves[0].frame_set
-        peaks = find_peaks(occupancy * frame_set.present.any(), settings, grid.cell)
+        # Floor that only an absent camera sees is not in the loss, so its occupancy is arbitrary.
+        watched = self.seen[frame_set.present].any(0)
+        occupancy = np.mean([half.occupancy for half in halves], 0) * watched
+        peaks = find_peaks(occupancy, settings, grid.cell)
         xy = grid.to_metres(peaks.place)
         ahead, behind = (
             displacement(half.flow, peaks, settings, radius) @ grid.axes / half.seconds
