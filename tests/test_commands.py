@@ -143,6 +143,7 @@ def test_track_with_no_model_trains_one_and_keeps_it(site, tmp_path, monkeypatch
     assert {path.name for path in tmp_path.iterdir()} == {
         "model.safetensors",
         "tracks.csv",
+        "tracks.csv.meta.json",
         "report.html",
     }
 

@@ -44,6 +44,8 @@ def without_faint_ends(
     strength = np.empty(len(detections))
     for rows in rows_by_kind(m):
         strength[rows] = relative_scores(detections.score[rows], config.faint.share)
+    if (probability := as_probability(detections.score)) is not None:
+        strength = np.maximum(strength, probability / config.faint.most_usual)
     strength *= np.exp(config.bias / 2)
     if strength.min() >= config.faint.sure:
         return tracks

@@ -281,6 +281,8 @@ class FaintConfig(NamedTuple):
     """The longest stretch of a track that faint detections may fill."""
     sure: Fitted[Ratio] = 0.85
     """A detection over this can start a track."""
+    most_usual: Guessed[Ratio] = 0.92
+    """A higher usual score counts as this, or a steady 0.8 would start no track."""
     least_sure: Fitted[Ratio] = 0.25
     """The share of a track's detections that must be sure."""
 
