@@ -240,6 +240,14 @@ def test_points_at_any_rate_and_in_larger_numbers(fps, metre):
     assert (len(tracks), tracks.id.max()) == (120, 3)
 
 
+@pytest.mark.parametrize(("score", "size"), [(0.6, ()), (0.8, (40, 100))])
+def test_someone_steadily_less_sure_than_the_rest_has_a_track(score, size):
+    frame, who = np.divmod(np.arange(3 * 40), 3)
+    place = np.column_stack([frame / 10 + 3 * who, 0 * who]) * (60 if size else 1)
+    rows = np.column_stack([frame, place, np.tile(size, (120, 1)), np.where(who, 0.99, score)])
+    assert len(link(rows, fps=10)) == 120
+
+
 def test_a_fixed_number_of_tracks_and_a_time_limit():
     assert link(ROWS, tracks=3).id.max() == 3
     rows = detect(TRUTH, duplicates=0.4)

@@ -40,7 +40,11 @@ def without_faint_ends(
 ) -> Chains:
     """Trim each track's faint ends, cut it where it stays faint for too long, and keep the pieces
     that are often enough sure. A bias of 1 makes every score e^0.5 times as strong.
+
+    The limits suit detectors of boxes, so points are left as they are.
     """
+    if detections.box is None:
+        return tracks
     strength = np.empty(len(detections))
     for rows in rows_by_kind(m):
         strength[rows] = relative_scores(detections.score[rows], config.faint.share)
