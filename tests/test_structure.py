@@ -22,7 +22,7 @@ ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "src/footfall"
 LAYERS = """
     errors geometry core solver metrics io video scene simulation compute linking detectors fusion
-    calibration flownet runtime analysis viz service convert jobs cli __main__ __init__
+    calibration health flownet runtime analysis viz service convert jobs cli __main__ __init__
 """.split()  # noqa: SIM905
 
 

@@ -8,7 +8,7 @@ from footfall.core.progress import silent
 from footfall.flownet.inference.decoding import find_peaks
 from footfall.flownet.inference.detector import FlowDetector
 from footfall.flownet.model.file import Model
-from footfall.flownet.model.views import FrameSet
+from footfall.flownet.model.frame_sets import FrameSet
 from footfall.flownet.settings import Settings
 from footfall.flownet.training.cutouts import backgrounds
 from footfall.flownet.training.labels import labelled_pairs

@@ -66,7 +66,7 @@ def follow(
     require_vision()
     from footfall.compute.device import choose_device
     from footfall.flownet.inference.detector import FlowDetector
-    from footfall.flownet.model.views import FrameSet
+    from footfall.flownet.model.frame_sets import FrameSet
 
     network, place = load_model(Path(model), [t.name for t in file.camera]), choose_device(device)
     warm_up(Pipeline(link, config))

@@ -20,9 +20,10 @@ from footfall.flownet.model.encoder import fold_batch_norms
 from footfall.flownet.model.file import Model
 from footfall.flownet.model.floor import border_cells, floor_grid
 from footfall.flownet.model.flow import FlowField
+from footfall.flownet.model.frame_sets import FrameSet, Reader, read_frame_sets
 from footfall.flownet.model.incremental import Job, encoder_factory, last_refresh
 from footfall.flownet.model.projection import project
-from footfall.flownet.model.views import FrameSet, frame_views, read_frame_sets
+from footfall.flownet.model.views import frame_views
 from footfall.scene import Scene
 from footfall.scene.coverage import depth_inside, position_covariance, viewpoints
 
@@ -79,10 +80,12 @@ class FlowDetector:
         longest = max(radius * self.grid.cell / settings.top_speed, step)
         self.longest_step = 1.3 * longest * settings.flow
 
-    def chunks(self, times: np.ndarray, start: int, stop: int, size: int) -> Iterator[Detections]:
+    def chunks(
+        self, times: np.ndarray, start: int, stop: int, size: int, read: Reader = read_frame_sets
+    ) -> Iterator[Detections]:
         """Yield the detections at `times[start:stop]`, `size` steps at a time."""
         first = last_refresh(start - 1)
-        frame_sets = read_frame_sets(self.framings, times[first : stop + 1])
+        frame_sets = read(self.framings, times[first : stop + 1])
         with closing(self._steps(frame_sets, first, self.batch)) as steps:
             for chunk in batched(islice(steps, start - first, stop - first), size, strict=False):
                 yield self._with_variance(Detections.joined(chunk))

@@ -1,9 +1,10 @@
 """A trained network, and its file: one safetensors file with the settings in its header."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import torch
 from pydantic import BaseModel, Field, PositiveFloat
 from safetensors import SafetensorError, safe_open
@@ -16,7 +17,7 @@ from footfall.flownet.settings import FORMAT_1, Settings
 from footfall.io.files import atomic_write
 
 FORMAT_VERSION = 2
-_KEY = "footfall"
+_KEY, _REFERENCE = "footfall", "reference."
 
 
 class Header(BaseModel):
@@ -38,6 +39,8 @@ class Model:
 
     network: FlowNetwork
     header: Header
+    references: dict[str, np.ndarray] = field(default_factory=dict)
+    """What the cameras looked like when it was taught, for `footfall.health`."""
 
     @classmethod
     def untrained(cls, settings: Settings, cameras: list[str], step_seconds: float) -> Model:
@@ -49,6 +52,7 @@ class Model:
         """Write the file, whole or not at all."""
         state, plain = self.network.state_dict(), torch.contiguous_format
         weights = {name: value.cpu().clone(memory_format=plain) for name, value in state.items()}
+        weights |= {_REFERENCE + k: torch.tensor(v.copy()) for k, v in self.references.items()}
         with atomic_write(path) as scratch:
             scratch.write_bytes(save(weights, {_KEY: self.header.model_dump_json()}))
 
@@ -68,8 +72,10 @@ class Model:
             if version <= FORMAT_VERSION:
                 header = Header.model_validate(stored)
                 model = cls.untrained(header.settings, header.cameras, header.step_seconds)
+                names = [name for name in weights if name.startswith(_REFERENCE)]
+                kept = {n.removeprefix(_REFERENCE): weights.pop(n).numpy() for n in names}
                 model.network.load_state_dict(weights)
-                return cls(model.network, header)
+                return cls(model.network, header, kept)
         except (ValueError, KeyError, TypeError, RuntimeError) as error:
             raise FileError(path, "is damaged: its settings and weights do not agree") from error
         raise FileError(path, f"is a version {version} model; upgrade footfall to read it")

@@ -1,16 +1,12 @@
 """What the encoder is shown of each camera."""
 
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
 
 import cv2
 import numpy as np
 import shapely
-import torch
 
 from footfall.flownet.model.encoder import STRIDE
 from footfall.flownet.settings import Settings
@@ -172,29 +168,3 @@ def _view(source: CameraSource, scaled: Size, corner: tuple[int, int], size: Siz
 
 def _pixels(strides: np.ndarray) -> Size:
     return int(strides[0]) * STRIDE, int(strides[1]) * STRIDE
-
-
-class FrameSet(NamedTuple):
-    """Every view's picture at one time, and which of the cameras had one."""
-
-    time: float
-    pictures: list[np.ndarray]
-    """Each view's (height, width, 3) RGB bytes."""
-    present: np.ndarray
-
-    @classmethod
-    def of(
-        cls, time: float, framings: Sequence[Framing], found: Sequence[np.ndarray | None]
-    ) -> FrameSet:
-        """Crop the cameras' pictures, with None for a camera that has none."""
-        pictures = [framing.cut(picture) for framing, picture in zip(framings, found, strict=True)]
-        return cls(time, pictures, np.array([picture is not None for picture in found]))
-
-
-def read_frame_sets(framings: Sequence[Framing], times: np.ndarray) -> Iterator[FrameSet]:
-    """Decode the frame set at each of the increasing `times`, in seconds."""
-    readers = [framing.source.read(times, framing.scaled) for framing in framings]
-    # One thread could not decode many cameras as fast as several cores run the network.
-    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-        for time in times:
-            yield FrameSet.of(time, framings, list(pool.map(next, readers)))

@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 
 from footfall.core.progress import Progress
-from footfall.flownet.model.views import Framing, frame_views, read_frame_sets
+from footfall.flownet.model.frame_sets import read_frame_sets
+from footfall.flownet.model.views import Framing, frame_views
 from footfall.flownet.settings import Settings
 from footfall.flownet.training.pairs import FramePairs
 from footfall.scene import Scene
