@@ -6,7 +6,9 @@ from pathlib import Path
 
 from footfall.analysis import results
 from footfall.analysis.counts import Counts, count_people
+from footfall.analysis.part import read_part
 from footfall.analysis.trajectories import Trajectories
+from footfall.core.span import Moment, Span
 from footfall.core.tracks import Tracks
 from footfall.errors import FileError
 from footfall.io.classes import Classes
@@ -26,6 +28,8 @@ def count(
     scene: Path | str | Scene,
     interval: float | None = None,
     frames: slice | None = None,
+    since: Moment = None,
+    until: Moment = None,
     events: Path | str | None = None,
     classes: Classes = (),
     fps: float | None = None,
@@ -47,7 +51,7 @@ def count(
     if len({path.resolve() for path in outputs.values()}) < len(outputs):
         raise FileError(outputs["events"], "cannot hold both the counts and the events")
 
-    found = results.during(source, results.find_results(tracks, scene, fps, classes), frames)
+    found = read_part(tracks, scene, fps, classes, frames, Span(since, until))
     results.check_site(source, found, area := results.scene_area(scene))
     if (recording := found.recording) is None:
         logger.warning("%s has no rows, and nothing says how long it watched", source)

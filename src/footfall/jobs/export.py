@@ -7,9 +7,11 @@ from typing import Literal
 
 from polars.exceptions import PolarsError
 
-from footfall.analysis.results import check_fit, find_results, scene_inputs, tracks_file
+from footfall.analysis.part import read_part
+from footfall.analysis.results import check_fit, scene_inputs, tracks_file
 from footfall.analysis.trajectories import Trajectories
 from footfall.convert import evenly_spaced, project_tracks, to_polars
+from footfall.core.span import Moment, Span
 from footfall.core.tracks import Tracks
 from footfall.errors import FileError, FootfallError, file_errors
 from footfall.io.classes import Classes
@@ -33,6 +35,9 @@ def export(
     rate: float | None = None,
     sources: Mapping[str, Path | str] | None = None,
     classes: Classes = (),
+    frames: slice | None = None,
+    since: Moment = None,
+    until: Moment = None,
 ) -> list[Path]:
     """Write tracks in another tool's format, and return the files.
 
@@ -40,7 +45,7 @@ def export(
     For "pedpy", `rate` is the positions a second. `fps` serves tracks with no times.
     Both hold only people, or the `classes` given. A "table" has the format of its name.
     """
-    output = Path(output)
+    output, span = Path(output), Span(since, until)
     suffix = output.suffix.lower()
     if to is None and suffix in FORMATS and suffix not in PLAIN:
         to = "parquet" if suffix == ".parquet" else "table"
@@ -58,7 +63,7 @@ def export(
         paths = _camera_files(output, [source.name for source in loaded.sources])
         for path in paths:
             check_output(path, inputs)
-        found = find_results(tracks, loaded, fps, classes)
+        found = read_part(tracks, loaded, fps, classes, frames, span)
         check_fit(found, loaded)
         trajectories = Trajectories.of(found)
         with ExitStack() as stack:
@@ -69,7 +74,8 @@ def export(
 
     check_output(output, inputs)
     check_format(output, {"pedpy": PLAIN, "parquet": ("", ".pq", ".parquet")}.get(to, FORMATS))
-    found = find_results(tracks, scene, fps, classes if classes or to == "pedpy" else None)
+    kept = classes if classes or to == "pedpy" else None
+    found = read_part(tracks, scene, fps, kept, frames, span)
     recording = found.recording
     start = recording.start if recording else None
     with atomic_write(output) as scratch:

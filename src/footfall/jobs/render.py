@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from footfall.core.progress import Progress, silent
+from footfall.core.span import Moment, Span
 from footfall.errors import FileError
 from footfall.io.classes import Classes
 from footfall.io.files import atomic_write, check_output
@@ -19,6 +20,8 @@ def render(
     scene: Path | str | None = None,
     footage: bool = True,
     frames: slice | None = None,
+    since: Moment = None,
+    until: Moment = None,
     sources: Mapping[str, Path | str] | None = None,
     video: Path | str | None = None,
     fps: float | None = None,
@@ -35,8 +38,9 @@ def render(
     if output.suffix.lower() != ".mp4":
         raise FileError(output, "the video is MP4; give it a name that ends in .mp4")
     site, timeline, rows, inputs = load_playback(
-        tracks, scene, sources, video, fps, frames, classes, boxes_size, filmed=footage
-    )
+        tracks, scene, sources, video, fps, frames, classes, boxes_size,
+        span=Span(since, until), filmed=footage,
+    )  # fmt: skip
     check_output(output, inputs)
     if not footage:
         site = replace(site, views=[replace(view, read=None) for view in site.views])

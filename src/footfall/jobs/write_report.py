@@ -6,6 +6,7 @@ from pathlib import Path
 
 from footfall.analysis.results import numbered
 from footfall.core.progress import Progress, silent
+from footfall.core.span import Moment, Span
 from footfall.errors import FootfallError
 from footfall.io.classes import Classes
 from footfall.io.files import check_output, write_text
@@ -23,6 +24,8 @@ def write_report(
     footage: bool = False,
     truth: Path | str | None = None,
     frames: slice | None = None,
+    since: Moment = None,
+    until: Moment = None,
     sources: Mapping[str, Path | str] | None = None,
     video: Path | str | None = None,
     fps: float | None = None,
@@ -37,8 +40,9 @@ def write_report(
     """
     output, truth = Path(output), None if truth is None else file_within(Path(truth), "gt")
     site, timeline, rows, inputs = load_playback(
-        tracks, scene, sources, video, fps, frames, classes, boxes_size, filmed=footage, truth=truth
-    )
+        tracks, scene, sources, video, fps, frames, classes, boxes_size,
+        span=Span(since, until), filmed=footage, truth=truth,
+    )  # fmt: skip
     if footage and not any(view.read for view in site.views):
         raise FootfallError("--footage needs a --scene with sources, or for boxes their --video")
     check_output(output, inputs)

@@ -10,6 +10,7 @@ import numpy as np
 
 from footfall.analysis import results
 from footfall.analysis.results import Location
+from footfall.core.span import Span
 from footfall.core.timeline import Timeline
 from footfall.core.tracks import Tracks
 from footfall.errors import FileError, FootfallError, file_errors
@@ -45,6 +46,7 @@ def load_playback(
     classes: Classes,
     boxes_size: Size | None,
     *,
+    span: Span,
     filmed: bool,
     truth: Path | None = None,
 ) -> Playback:
@@ -79,10 +81,11 @@ def load_playback(
         elif results.fits(found, loaded):
             shown = found.recording.holds(whole.time) | np.isin(whole.frame, labelled)
             timeline = whole[shown] if shown.any() else timeline
+    start = found.recording.start if found.recording else None
     with file_errors(path, FootfallError):
+        frames = span.frames(timeline, start, frames) if span else frames
         timeline = timeline.between(frames or slice(None))
     found = results.during(path, found, frames)
-    start = found.recording.start if found.recording else None
     if loaded is not None:
         inputs += loaded.files + results.scene_inputs(loaded)
         return Playback(replace(Site.of(loaded), start=start), timeline, found, inputs)

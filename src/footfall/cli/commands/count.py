@@ -1,6 +1,5 @@
 """footfall count."""
 
-import re
 from pathlib import Path
 from typing import Annotated
 
@@ -9,9 +8,8 @@ from cyclopts import Parameter
 import footfall
 from footfall.cli.app import Frames, app, frame_span
 from footfall.cli.results import Classes, Fps, TracksFile
+from footfall.cli.span import Since, Until
 from footfall.errors import FootfallError
-
-_SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
 
 @app.command
@@ -24,6 +22,8 @@ def count(
     interval: str | None = None,
     events: Path | None = None,
     frames: Frames = ":",
+    since: Since = None,
+    until: Until = None,
     classes: Classes = (),
     fps: Fps = None,
 ) -> None:
@@ -42,6 +42,7 @@ def count(
     """
     seconds = None if interval is None else _seconds(interval)
     options: dict = {"frames": frame_span(frames), "events": events, "classes": classes, "fps": fps}
+    options |= {"since": since, "until": until}
     counts = footfall.count(tracks, output, scene=scene, interval=seconds, **options)
     for row in counts.totals.iter_rows(named=True):
         if not row["covered"]:
@@ -59,9 +60,10 @@ def count(
 
 
 def _seconds(text: str) -> float:
-    match = re.fullmatch(r"(\d+\.?\d*|\.\d+)\s*([a-z]*)", text.strip().lower())
-    if not match or match[2] not in _SECONDS:
+    from footfall.core.span import length_of_time  # NumPy is slow to load.
+
+    if (seconds := length_of_time(text)) is None:
         raise FootfallError(
             f"--interval {text!r} is not a length of time, such as 30s, 15min or 1h"
         )
-    return float(match[1]) * _SECONDS[match[2]]
+    return seconds

@@ -3,8 +3,9 @@
 from typing import Literal
 
 import footfall
-from footfall.cli.app import Output, app, named_sources
+from footfall.cli.app import Frames, Output, app, frame_span, named_sources
 from footfall.cli.results import Classes, Fps, Scene, Sources, TracksFile
+from footfall.cli.span import Since, Until
 
 
 @app.command
@@ -19,6 +20,9 @@ def export(
     source: Sources = (),
     fps: Fps = None,
     classes: Classes = (),
+    frames: Frames = ":",
+    since: Since = None,
+    until: Until = None,
 ) -> None:
     """Write tracks as a table, as MOTChallenge boxes for each camera, or for PedPy.
 
@@ -32,5 +36,6 @@ def export(
         For pedpy: positions a second. The default is the tracks' own mean rate.
     """
     options: dict = {"sources": named_sources(source), "fps": fps, "classes": classes}
+    options |= {"frames": frame_span(frames), "since": since, "until": until}
     paths = footfall.export(tracks, output, to=to, scene=scene, rate=rate, **options)
     print(f"Wrote {', '.join(map(str, paths))}")

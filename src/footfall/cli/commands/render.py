@@ -4,11 +4,19 @@ import footfall
 from footfall.cli.app import Output, app
 from footfall.cli.display import progress_display
 from footfall.cli.results import Shown, TracksFile
+from footfall.cli.span import Since, Until
 
 
 @app.command
 def render(
-    tracks: TracksFile, /, *, output: Output, footage: bool = True, shown: Shown = Shown()
+    tracks: TracksFile,
+    /,
+    *,
+    output: Output,
+    footage: bool = True,
+    since: Since = None,
+    until: Until = None,
+    shown: Shown = Shown(),
 ) -> None:
     """Make a video of the cameras' views, with identities and trails, beside the floor.
 
@@ -19,6 +27,7 @@ def render(
     footage
         Draw over the cameras' pictures, and not over a sketch of the floor.
     """
+    options = shown.options() | {"since": since, "until": until}
     with progress_display() as progress:
-        footfall.render(tracks, output, footage=footage, progress=progress, **shown.options())
+        footfall.render(tracks, output, footage=footage, progress=progress, **options)
     print(f"Wrote {output}")
