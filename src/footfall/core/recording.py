@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from footfall.core.health import Health
 from footfall.core.named_times import NO_DATE
 from footfall.core.timeline import Timeline, within_stretches
 
@@ -29,6 +30,8 @@ class Recording:
     """A digest of the footage that a scene named, if the tracks came from one."""
     stated_start: datetime | None = None
     """The `start` that the scene then stated, so that a correction of it can be told."""
+    health: Health | None = None
+    """The cameras' faults and the verdict, if `track` made the tracks."""
 
     @classmethod
     def of(cls, timeline: Timeline, stretches: np.ndarray, start: datetime | None) -> Self:

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
+from footfall.core.health import TRUSTS, Fault, Health, Verdict
 from footfall.core.recording import Recording
 from footfall.errors import FileError, file_errors
 from footfall.io.files import read_text, write_text
@@ -44,6 +45,7 @@ def write_recording(tracks: Path, recording: Recording | None) -> None:
         "seconds": recording.time.round(6).tolist(),
         "footage": recording.footage,
         "stated_start": stated and stated.isoformat(),
+        "health": recording.health and _health_content(recording.health),
     }
     return write_text(meta_file(tracks), json.dumps(content) + "\n")
 
@@ -67,4 +69,28 @@ def read_recording(tracks: Path) -> Recording | None:
         frame = np.array(content["frames"], np.int64).reshape(time.shape)
         if not (np.diff(time.ravel()) >= 0).all():
             raise ValueError("its seconds are not in order")
-        return Recording(frame, time, start, content["footage"], stated) if len(time) else None
+        health = _read_health(content["health"]) if content.get("health") else None
+        found = Recording(frame, time, start, content["footage"], stated, health)
+        return found if len(time) else None
+
+
+def _health_content(health: Health) -> dict:
+    import shapely
+
+    views = {
+        name: shapely.to_wkt(floor, rounding_precision=2) for name, floor in health.views.items()
+    }
+    return health.verdict._asdict() | {"faults": health.faults, "views": views}
+
+
+def _read_health(content: dict) -> Health:
+    import shapely
+
+    faults = tuple(
+        Fault(camera, float(start), float(end), state, detail)
+        for camera, start, end, state, detail in content["faults"]
+    )
+    views = {n: shapely.from_wkt(text, "ignore") for n, text in dict(content["views"]).items()}
+    if content["trust"] not in TRUSTS or None in views.values():
+        raise ValueError("its verdict or its cameras' views cannot be read")
+    return Health(views, faults, Verdict(content["trust"], tuple(map(str, content["reasons"]))))
