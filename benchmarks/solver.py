@@ -1,8 +1,9 @@
 """The solver beside OR-Tools and lap.lapmod, on the graphs in DATA/graphs.
 
-    python benchmarks/solver.py DATA
+    python benchmarks/solver.py DATA [ordinary|hard|grid]...
 
-Ours is the whole call, checks included. For the peers, building their input is not counted.
+Ours is the whole call, checks included. For the peers, building their input is not counted. Ours
+uses threads and the peers do not, so the ratio of CPU times is given too.
 """
 
 import csv
@@ -21,14 +22,14 @@ LAPMOD_MOST_NODES = 25_000
 
 
 def median_time(prepare, run, repeats):
-    """Return the median seconds of `run(prepare())`, and its last result."""
+    """Return the median seconds and CPU seconds of `run(prepare())`, and its last result."""
     times = []
     for _ in range(repeats):
         prepared = prepare()
-        start = time.perf_counter()
+        start, used = time.perf_counter(), time.process_time()
         result = run(prepared)
-        times.append(time.perf_counter() - start)
-    return float(np.median(times)), result
+        times.append((time.perf_counter() - start, time.process_time() - used))
+    return np.median(times, 0), result
 
 
 def run_ortools(flow):
@@ -47,15 +48,17 @@ def time_lapmod(node_cost, entry_cost, exit_cost, tail, head, link_cost):
     scaled = 1 + (costs - costs.min()) / np.ptp(costs) * 1e3
     matrix = sparse.csr_array((scaled, (rows, columns)))
     problem = (2 * count, matrix.data, matrix.indptr, matrix.indices)
-    seconds, (_, chosen, _) = median_time(lambda: problem, lambda p: lap.lapmod(*p), 1)
+    (seconds, _), (_, chosen, _) = median_time(lambda: problem, lambda p: lap.lapmod(*p), 1)
     return seconds, node_cost.sum() + costs[chosen[rows] == columns].sum()
 
 
-def main(data):
-    print("| graph | kind | exact | ours, ms | OR-Tools, ms | ratio | lapmod, ms | ratio |")
-    print("|---|---|---|--:|--:|--:|--:|--:|")
+def main(data, kinds):
+    print("| graph | kind | exact | ours, ms | OR-Tools, ms | ratio | in CPU time ", end="")
+    print("| lapmod, ms | ratio |\n|---|---|---|" + "--:|" * 6)
     ordinary = []
     for row in csv.DictReader((data / "graphs/optima.csv").read_text().splitlines()):
+        if kinds and row["kind"] not in kinds:
+            continue
         graph, optimum = dict(np.load(data / f"graphs/{row['graph']}.npz")), int(row["optimum"])
         solver = solve_grid if row["kind"] == "grid" else solve
         solver(**graph)  # Loads the compiled kernels.
@@ -66,16 +69,20 @@ def main(data):
         if len(listed["node_cost"]) <= LAPMOD_MOST_NODES:
             seconds, found = time_lapmod(**listed)
             remark = "" if found == optimum else " (inexact)"
-            peer = f"{seconds * 1e3:.0f}{remark} | {seconds / ours:.0f}"
+            peer = f"{seconds * 1e3:.0f}{remark} | {seconds / ours[0]:.0f}"
+        ratio = theirs / ours
         print(
             f"| {row['graph']} | {row['kind']} | {'yes' if best.cost == cost == optimum else 'NO'} "
-            f"| {ours * 1e3:.2f} | {theirs * 1e3:.0f} | {theirs / ours:.1f} | {peer} |",
+            f"| {ours[0] * 1e3:.2f} | {theirs[0] * 1e3:.0f} | {ratio[0]:.1f} | {ratio[1]:.1f} "
+            f"| {peer} |",
             flush=True,
         )
         if row["kind"] == "ordinary":
-            ordinary.append(theirs / ours)
-    print(f"\nGeometric mean on the ordinary graphs: {np.exp(np.log(ordinary).mean()):.1f}")
+            ordinary.append(ratio)
+    if ordinary:
+        wall, used = np.exp(np.log(ordinary).mean(0))
+        print(f"\nGeometric mean on the ordinary graphs: {wall:.1f}, and {used:.1f} in CPU time")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), sys.argv[2:])

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from testbed.oracles.flow import grid_as_graph, ortools_optimum
 
 from footfall.errors import SolverError
-from footfall.solver import solve, solve_grid
+from footfall.solver import solve, solve_grid, sparse
 
 seeds = st.integers(0, 2**32)
 spans = st.sampled_from([1, 3, 1000])  # Small spans make ties.
@@ -82,6 +82,33 @@ def test_large_graphs_far_from_their_free_number_of_tracks(seed, span, forbidden
         best = solve(**graph, tracks=tracks)
         assert best.cost == pytest.approx(optimum * unit)
         assert_proved(graph, best, best.paths, tracks)
+
+
+def long_graph(rng, count, span, forbidden):
+    """Links go a few nodes on, as they do in time, and lie unevenly."""
+    graph = random_graph(rng, count, span, forbidden)
+    tail = (rng.random(len(graph["tail"])) ** rng.choice([1, 4]) * (count - 1)).astype(int)
+    head = np.minimum(tail + rng.integers(1, rng.choice([2, 5, 12]), len(tail)), count - 1)
+    return graph | {"tail": tail, "head": head}
+
+
+@settings(max_examples=80)
+@given(seeds, spans, forbidden_shares, st.sampled_from([None, None, 45]))
+def test_stretches_side_by_side_are_exact_and_alike_on_any_cores(seed, span, forbidden, tracks):
+    graph = long_graph(np.random.default_rng(seed), 600, span, forbidden)
+    if (optimum := ortools_optimum(**graph, tracks=tracks)) is None:
+        return
+    answers = []
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sparse, "_LEAST_WORK", 1)
+        assert len(sparse.Sparse(*sparse.checked(**graph))._stretches()) > 1
+        for cores in (1, 8):
+            patch.setattr("os.process_cpu_count", lambda cores=cores: cores)
+            best = solve(**graph, tracks=tracks)
+            answers.append([path.tolist() for path in best.paths])
+    assert best.cost == optimum
+    assert_proved(graph, best, best.paths, tracks)
+    assert answers[0] == answers[1]
 
 
 @settings(max_examples=400)

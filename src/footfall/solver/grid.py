@@ -103,9 +103,10 @@ class _Grid(Problem):
     def reversed_arcs(self) -> Arcs:
         return self.arcs._replace(offsets=-self.arcs.offsets, reversed=True)
 
-    def link_costs(self, tail: np.ndarray, head: np.ndarray) -> np.ndarray:
+    def link_costs(self, leaving: Side, arriving: Side) -> np.ndarray:
+        tail = np.flatnonzero(leaving.match > np.arange(len(self.node), dtype=np.int32))
         start = self.arcs.cost_start[tail] if len(self.arcs.cost_start) else 0
-        move = np.searchsorted(self.arcs.offsets, head - tail)
+        move = np.searchsorted(self.arcs.offsets, leaving.match[tail] - tail)
         return self.arcs.cost[start + move].astype(self.node.dtype)
 
     def locate(self, nodes: np.ndarray) -> np.ndarray:

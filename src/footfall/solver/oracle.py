@@ -7,7 +7,7 @@ import numpy as np
 from footfall.core.jit import kernel
 from footfall.solver.search import FREE, HUB, Arcs, Side
 from footfall.solver.solution import Flow
-from footfall.solver.sparse import Sparse, cheapest_links
+from footfall.solver.sparse import Sparse, links_taken
 
 
 class Network(NamedTuple):
@@ -44,7 +44,7 @@ class Oracle(Sparse):
             self.cost[self.changing], self.reward = costs, max(self.reward, -costs.min())
         self._reversed = None if self._links_change else self._reversed
         self._last = leaving, arriving, _ = self.match(self.tracks)
-        link = _links_taken(*self.arcs[:3], leaving.match)
+        link = links_taken(self.arcs, leaving, arriving)
         return Flow(leaving.match.copy(), arriving.match.copy(), link)
 
     def start(self, entry: np.ndarray) -> tuple[Side, Side]:
@@ -88,10 +88,3 @@ def _loosen(rows: np.ndarray, arcs: Arcs, node: np.ndarray, leaving: Side, arriv
             leaving.match[i] = FREE
             if j >= 0:
                 arriving.match[j] = FREE
-
-
-@kernel
-def _links_taken(
-    first: np.ndarray, head: np.ndarray, cost: np.ndarray, leaving: np.ndarray
-) -> np.ndarray:
-    return cheapest_links(first, head, cost, np.arange(len(leaving)), leaving)

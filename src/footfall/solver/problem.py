@@ -41,7 +41,8 @@ class Problem(ABC):
     def reversed_arcs(self) -> Arcs: ...
 
     @abstractmethod
-    def link_costs(self, tail: np.ndarray, head: np.ndarray) -> np.ndarray: ...
+    def link_costs(self, leaving: Side, arriving: Side) -> np.ndarray:
+        """Return the costs of the links that are taken."""
 
     def locate(self, nodes: np.ndarray) -> np.ndarray:
         """Return nodes as the caller names them."""
@@ -54,8 +55,7 @@ class Problem(ABC):
     def solve(self, tracks: int | None) -> Solution:
         leaving, arriving, price = self.match(tracks)
         nodes, bounds = trace_paths(np.flatnonzero(arriving.match == HUB), leaving.match)
-        tails = np.delete(nodes, bounds[1:] - 1)
-        cost = self.node[nodes].sum() + self.link_costs(tails, leaving.match[tails]).sum()
+        cost = self.node[nodes].sum() + self.link_costs(leaving, arriving).sum()
         cost += self.entry[nodes[bounds[:-1]]].sum() + self.exit[nodes[bounds[1:] - 1]].sum()
         located = self.locate(nodes)
         paths = [located[start:stop] for start, stop in pairwise(bounds.tolist())]
@@ -69,14 +69,18 @@ class Problem(ABC):
         price = self.node.dtype.type(0)
         return *self._free(price), price
 
+    def _augment(
+        self, roots: np.ndarray, arcs: Arcs, near: Side, far: Side, within: range | None = None
+    ) -> Any:
+        ends = (0, len(self.node)) if within is None else (within.start, within.stop)
+        return augment(roots, arcs, self.node, near, far, self.never, ends)
+
     def _free(self, price: Any) -> tuple[Side, Side]:
         """Solve for any number of paths, each of which earns `price`."""
         leaving, arriving = self.start(self.entry - price)
-        reached = augment(
-            free_sides(leaving.match), self.arcs, self.node, leaving, arriving, self.never
-        )
+        reached = self._augment(free_sides(leaving.match), self.arcs, leaving, arriving)
         if reached != self.never and len(roots := free_sides(arriving.match)):
-            reached = augment(roots, self.reversed_arcs(), self.node, arriving, leaving, self.never)
+            reached = self._augment(roots, self.reversed_arcs(), arriving, leaving)
         if reached == self.never:
             raise SolverError("the costs are too large to add up")
         return leaving, arriving
@@ -92,7 +96,7 @@ class Problem(ABC):
         while count != tracks:
             more = count < tracks
             root = np.array([ONE_MORE if more else ONE_FEWER])
-            length = augment(root, self.arcs, self.node, leaving, arriving, self.never)
+            length = self._augment(root, self.arcs, leaving, arriving)
             if length == self.never:
                 raise SolverError(f"{tracks} tracks are impossible: at most {count} fit the graph")
             count += 1 if more else -1

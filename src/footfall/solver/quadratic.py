@@ -71,7 +71,7 @@ def solve_quadratic(
     """
     nodes = as_numbers("node_cost", node_cost).astype(float)
     entries = as_numbers("entry_cost", entry_cost).astype(float)
-    node, entry, exit, arcs, _ = checked(nodes, entries, exit_cost, tail, head, link_cost)
+    node, entry, exit, arcs, *_ = checked(nodes, entries, exit_cost, tail, head, link_cost)
     count, tails = len(node), np.asarray(tail, np.int32)
     order = np.argsort(tails, kind="stable")
     renumbered = np.concatenate([np.arange(count), count + np.argsort(order)])

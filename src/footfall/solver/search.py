@@ -84,26 +84,73 @@ def _pop(keys: np.ndarray, items: np.ndarray, slots: np.ndarray, size: int) -> N
     keys[_at(slot)], items[_at(slot)], slots[_at(item)] = key, item, slot
 
 
+@njit(inline="always")
+def _cheapest_move(
+    i: int, arcs: Arcs, node: np.ndarray, near_hub: np.ndarray, far_dual: np.ndarray
+) -> tuple[Any, int]:
+    """Return the least reduced cost of a side with listed arcs, and where it leads."""
+    least, target = near_hub[_at(i)], _wide(HUB)
+    if -node[_at(i)] - far_dual[_at(i)] < least:
+        least, target = -node[_at(i)] - far_dual[_at(i)], i
+    for arc in range(_at(arcs.first[_at(i)]), _at(arcs.first[_at(i + 1)])):
+        to = np.uint32(arcs.head[arc])
+        length = arcs.cost[arc] - far_dual[to]
+        target = _wide(to) if length < least else target
+        least = length if length < least else least
+    return least, target
+
+
 @kernel(nogil=True)
 def augment(
-    roots: np.ndarray, arcs: Arcs, node: np.ndarray, near: Side, far: Side, never: Any
+    roots: np.ndarray,
+    arcs: Arcs,
+    node: np.ndarray,
+    near: Side,
+    far: Side,
+    never: Any,
+    within: tuple[int, int],
 ) -> Any:
     """Match each root of the near side at least cost, keeping the duals feasible and tight.
 
-    Returns the length of the last path, or `never` if there is none.
+    Returns the length of the last path, or `never` if there is none. A root stays free if its
+    search meets a near side that is not `within` that start and stop.
     """
+    count, first, moves = len(node), arcs.first, len(arcs.offsets)
+    widest = moves if moves else np.diff(first).max() if count else 0
+    lists, found = np.empty((5, count), np.int32), np.empty(widest + 1, np.int64)
+    distance, keys = np.full(count, never), np.empty(count, node.dtype)
+    lengths = np.empty(widest + 1, node.dtype)
+    room = distance, keys, lists[0], lists[1], lists[2], lists[3], lists[4], found, lengths
+    zero = np.zeros(1, node.dtype)[0]
+    return _search(roots, arcs, node, near, far, never, within, zero, room)
+
+
+@kernel(_nrt=False)
+def _search(
+    roots: np.ndarray,
+    arcs: Arcs,
+    node: np.ndarray,
+    near: Side,
+    far: Side,
+    never: Any,
+    within: tuple[int, int],
+    zero: Any,
+    room: tuple,
+) -> Any:
+    """It allocates nothing, and so counts no references, which would cost more than most roots."""
+    distance, keys, items, slots, source, settled, seeds, found, lengths = room
     first, head, cost, offsets, cost_start, backwards = arcs
     near_match, near_dual, near_hub = near
     far_match, far_dual, far_hub = far
-    count, zero = len(node), np.zeros(1, node.dtype)[0]
-    distance, keys = np.full(count, never), np.empty(count, node.dtype)
-    items, slots = np.empty(count, np.int32), np.empty(count, np.int32)
-    source, settled = np.empty(count, np.int32), np.empty(count, np.int32)
-    seeds = np.empty(count, np.int32)
-    widest = len(offsets) if len(offsets) else np.diff(first).max() if count else 0
-    found, lengths = np.empty(widest + 1, np.int64), np.empty(widest + 1, node.dtype)
-    best = zero
+    count, best = len(node), zero
     for root in roots:
+        if root >= 0 and not len(offsets):  # Most sides take their first choice, with no search.
+            best, j = _cheapest_move(root, arcs, node, near_hub, far_dual)
+            if best < never / 2 and (j == HUB or far_match[_at(j)] < 0):
+                near_dual[root], near_match[root] = best, j
+                if j >= 0:
+                    far_match[_at(j)] = root
+                continue
         size, done, waiting = 0, 0, 0
         best, last_near, last_far = never, -1, HUB
         if root >= 0:
@@ -119,7 +166,7 @@ def augment(
                     distance[j], source[j] = length, HUB
                     _push(keys, items, slots, size, length, j)
                     size += 1
-        seeded = waiting
+        seeded, strayed = waiting, False
         while True:
             if waiting:
                 waiting -= 1
@@ -130,6 +177,9 @@ def augment(
                 _pop(keys, items, slots, size)
                 slots[_at(j)], settled[done], done = -1, j, done + 1
                 i = _wide(far_match[_at(j)])
+                if i < within[0] or i >= within[1]:
+                    strayed = True
+                    break
                 base = distance[_at(j)] - near_dual[_at(i)]
             else:
                 break
@@ -165,6 +215,12 @@ def augment(
                 if slots[_at(j)] >= 0:  # Rounding must not reopen a settled node.
                     distance[_at(j)], source[_at(j)] = length, i
                     _push(keys, items, slots, _wide(slots[_at(j)]), length, j)
+        for j in items[:size]:
+            distance[_at(j)] = never
+        if strayed:
+            for j in settled[:done]:
+                distance[_at(j)] = never
+            continue
         if best >= never / 2:
             return never
 
@@ -172,8 +228,6 @@ def augment(
             gain = best - distance[_at(j)]
             far_dual[_at(j)] -= gain
             near_dual[_at(far_match[_at(j)])] += gain
-            distance[_at(j)] = never
-        for j in items[:size]:
             distance[_at(j)] = never
         for i in seeds[:seeded]:
             near_dual[_at(i)] += best
@@ -183,7 +237,8 @@ def augment(
                 if far_match[j] == HUB:
                     far_dual[j] = far_hub[j]
         elif root == ONE_FEWER:
-            near_hub += best
+            for i in range(count):
+                near_hub[i] += best
 
         i, j = last_near, last_far
         while True:

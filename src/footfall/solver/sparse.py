@@ -1,5 +1,9 @@
 """Problems whose links are listed."""
 
+import math
+import os
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,8 +13,12 @@ from footfall.core.jit import kernel
 from footfall.errors import SolverError
 from footfall.solver.checks import as_numbers, common_type, indices, least_cost, packed, spread
 from footfall.solver.problem import Problem
-from footfall.solver.search import FREE, HUB, Arcs, Side
+from footfall.solver.search import FREE, HUB, Arcs, Side, free_sides
 from footfall.solver.solution import Solution
+
+_LEAST_WORK, _ARCS_A_NODE = 40_000, 4
+"""A stretch must be worth a thread: its arcs, and its nodes at this many arcs each."""
+_MOST_STRETCHES = 16
 
 
 def solve(
@@ -43,7 +51,7 @@ def checked(
     tail: ArrayLike,
     head: ArrayLike,
     link_cost: ArrayLike,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, Arcs, Any]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, Arcs, Any, int | None]:
     """Return the arguments of `Sparse`, or say what is wrong with these."""
     given = {"node_cost": node_cost, "entry_cost": entry_cost, "exit_cost": exit_cost}
     costs = {name: as_numbers(name, values) for name, values in given.items()}
@@ -57,25 +65,34 @@ def checked(
     if len(tails) != len(heads):
         raise SolverError(f"tail has {len(tails)} links and head has {len(heads)}")
     link = packed(spread("link_cost", costs["link_cost"], tails.shape), kind)
-    in_order, forwards, in_range = _survey(tails, heads, count)
+    in_order, span, in_range = _survey(tails, heads, count)
+    forwards = span < count
     if not in_range:
         indices("tail", tails, count)
         indices("head", heads, count)
     arcs = _by_tail(tails, heads, link, count, in_order)
     if not forwards and (stuck := _node_on_cycle(arcs.first, arcs.head, arcs.cost)) >= 0:
         raise SolverError(f"the links form a cycle through node {stuck}")
-    return node, entry, exit, arcs, least
+    return node, entry, exit, arcs, least, span if forwards else None
 
 
 class Sparse(Problem):
+    """Each link goes to a higher node, by at most `span`, if that is given."""
+
     def __init__(
-        self, node: np.ndarray, entry: np.ndarray, exit: np.ndarray, arcs: Arcs, least: Any
+        self,
+        node: np.ndarray,
+        entry: np.ndarray,
+        exit: np.ndarray,
+        arcs: Arcs,
+        least: Any,
+        span: int | None = None,
     ) -> None:
         super().__init__(node, entry, exit, arcs)
-        self.reward = -least
+        self.reward, self.span = -least, span
 
     def start(self, entry: np.ndarray) -> tuple[Side, Side]:
-        """Every node starts as an entry, and none has left yet."""
+        """Every node starts as an entry. In a long graph, most leaving sides are then matched."""
         count = len(entry)
         leaving = Side(np.full(count, FREE, np.int32), np.zeros(count, entry.dtype), self.exit)
         arriving = Side(np.full(count, HUB, np.int32), entry.copy(), entry)
@@ -90,15 +107,58 @@ class Sparse(Problem):
             forbidden = np.flatnonzero(self.node == np.inf)
             for side in (leaving, arriving):
                 side.match[forbidden], side.dual[forbidden] = forbidden, -np.inf
+        if len(stretches := self._stretches()) > 1:
+            self._match_side_by_side(stretches, leaving, arriving)
         return leaving, arriving
+
+    def _stretches(self) -> list[range]:
+        """Return runs of nodes with about as many links each. No two runs link to the same node.
+
+        They depend on the graph alone, so that the number of cores cannot decide a tie.
+        """
+        count, first, span = len(self.node), self.arcs.first, self.span
+        if span is None:
+            return []
+        # Each cut leaves work for one thread at the end, so their number grows only as a root.
+        work = (int(first[-1]) + _ARCS_A_NODE * count) // _LEAST_WORK
+        if (most := min(work, math.isqrt(count // span) // 2, _MOST_STRETCHES)) < 2:
+            return []
+        parts = 1 << (most.bit_length() - 1)
+        cuts = first.searchsorted(np.arange(1, parts) * first[-1] // parts).tolist()
+        return [range(a, b - span) for a, b in pairwise([0, *cuts, count + span]) if a < b - span]
+
+    def _match_side_by_side(self, stretches: list[range], leaving: Side, arriving: Side) -> None:
+        """Match the sides between the stretches, and then each stretch's own, in threads.
+
+        A search that would leave its stretch is put off, so no two threads touch the same side.
+        """
+        waiting = iter(stretches)
+
+        def free(start: int, stop: int) -> np.ndarray:
+            return start + free_sides(leaving.match[start:stop])
+
+        def work() -> None:
+            for own in waiting:
+                self._augment(free(own.start, own.stop), self.arcs, leaving, arriving, own)
+
+        between = [free(one.stop, other.start) for one, other in pairwise(stretches)]
+        self._augment(np.concatenate(between), self.arcs, leaving, arriving)
+
+        more = min(os.process_cpu_count() or 1, len(stretches)) - 1
+        with ThreadPoolExecutor(max(more, 1), "footfall") as pool:
+            running = [pool.submit(work) for _ in range(more)]
+            work()
+        for thread in running:
+            thread.result()
 
     def reversed_arcs(self) -> Arcs:
         count = len(self.node)
         tails = np.repeat(np.arange(count, dtype=np.int32), np.diff(self.arcs.first))
         return _by_tail(self.arcs.head, tails, self.arcs.cost, count, in_order=False)
 
-    def link_costs(self, tail: np.ndarray, head: np.ndarray) -> np.ndarray:
-        return self.arcs.cost[cheapest_links(*self.arcs[:3], tail, head)]
+    def link_costs(self, leaving: Side, arriving: Side) -> np.ndarray:
+        link = links_taken(self.arcs, leaving, arriving)
+        return self.arcs.cost[link[link >= 0]]
 
 
 def _narrow(name: str, values: ArrayLike, count: int) -> np.ndarray:
@@ -119,15 +179,17 @@ def _by_tail(
 
 
 @kernel
-def _survey(tail: np.ndarray, head: np.ndarray, count: int) -> tuple[bool, bool, bool]:
-    """Say whether the tails are sorted, all links go to a higher node, and all are in range."""
-    disorder, backwards, highest = False, False, np.uint32(0)
+def _survey(tail: np.ndarray, head: np.ndarray, count: int) -> tuple[bool, int, bool]:
+    """Return whether the tails are sorted, the most that a link goes up by, and whether all are
+    in range. A link that does not go up counts as longer than any that does.
+    """
+    disorder, between, highest = False, np.uint32(0), np.uint32(0)
     for link in range(len(tail)):
-        backwards |= head[link] <= tail[link]
+        between = max(between, np.uint32(head[link] - tail[link] - 1))
         highest = max(highest, np.uint32(head[link]), np.uint32(tail[link]))
     for link in range(len(tail) - 1):
         disorder |= tail[link + 1] < tail[link]
-    return not disorder, not backwards, len(tail) == 0 or bool(highest < count)
+    return not disorder, np.int64(between) + 1, len(tail) == 0 or bool(highest < count)
 
 
 @kernel
@@ -182,18 +244,16 @@ def _node_on_cycle(first: np.ndarray, head: np.ndarray, cost: np.ndarray) -> int
 
 
 @kernel
-def cheapest_links(
-    first: np.ndarray, heads: np.ndarray, cost: np.ndarray, tail: np.ndarray, head: np.ndarray
-) -> np.ndarray:
-    """Return the arc of each tail-head pair; of parallel links, the cheapest."""
-    wanted = np.full(len(first) - 1, -1, np.int32)
-    wanted[tail] = head
-    cheapest = np.full(len(wanted), -1)
-    for node, target in enumerate(wanted):
-        if target >= 0:
-            for link in range(np.uint64(first[node]), np.uint64(first[node + 1])):
-                if heads[link] == target and (
-                    cheapest[node] < 0 or cost[link] < cost[cheapest[node]]
-                ):
-                    cheapest[node] = link
-    return cheapest[tail]
+def links_taken(arcs: Arcs, leaving: Side, arriving: Side) -> np.ndarray:
+    """Return the arc that leaves each node, or -1; of parallel links, the cheapest."""
+    first, head, cost = arcs.first, arcs.head, arcs.cost
+    taken = np.full(len(leaving.match), -1)
+    for node, target in enumerate(leaving.match):
+        if target < 0 or target == node:
+            continue
+        for link in range(np.uint64(first[node]), np.uint64(first[node + 1])):
+            if head[link] == target and (taken[node] < 0 or cost[link] < cost[taken[node]]):
+                taken[node] = link
+                if cost[link] <= leaving.dual[node] + arriving.dual[target]:  # None costs less.
+                    break
+    return taken
