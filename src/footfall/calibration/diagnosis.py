@@ -62,13 +62,14 @@ def diagnose(scene: Scene, boxes: list[ViewBoxes], reach: float) -> Diagnosis:
     return Diagnosis(findings, measures)
 
 
-def require_sound(scene: Scene, boxes: list[ViewBoxes]) -> None:
+def require_sound(scene: Scene, boxes: list[ViewBoxes]) -> Diagnosis:
     """Refuse a scene that its boxes show to be wrong, and log the lesser findings."""
     diagnosis = diagnose(scene, boxes, reach=2.5)
     for fault in diagnosis.faults:
         raise FileError(scene.path, str(fault))
     for finding in diagnosis.findings:
         logger.warning("%s: %s", scene.path, finding)
+    return diagnosis
 
 
 def _overflow(source: CameraSource, boxes: ViewBoxes) -> Finding | None:

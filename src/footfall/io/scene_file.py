@@ -1,6 +1,8 @@
 """The scene file: its keys, and what is checked before any other file is opened."""
 
+import cmath
 import difflib
+import math
 import re
 import tomllib
 from datetime import datetime
@@ -25,9 +27,13 @@ from pydantic_core import PydanticCustomError
 from footfall.core.named_times import NO_DATE, DateOrder, named_times
 from footfall.core.timeline import time_zone
 from footfall.errors import FileError, file_errors
+from footfall.geometry.similarity import Similarity
 from footfall.io.files import read_text
 
 VERSION = 1
+_CAUSES = {"missing": "is missing"} | dict.fromkeys(
+    ("list_type", "tuple_type"), "must be a list, in square brackets"
+)
 Point = tuple[FiniteFloat, FiniteFloat]
 
 
@@ -41,6 +47,10 @@ def _simple(corners: list[Point]) -> list[Point]:
 
 def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str | dict) else value
+
+
+def _as_plan(value: Any) -> Any:
+    return {"image": value} if isinstance(value, str) else value
 
 
 def _zone_name(name: str) -> str:
@@ -78,12 +88,17 @@ class _Table(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _no_unknown_key(cls, table: Any) -> Any:
+        if not isinstance(table, dict | cls):
+            keys = (name for name, field in cls.model_fields.items() if field.is_required())
+            raise ValueError(f"must be a table, with {' and '.join(keys)}")
         for key in table if isinstance(table, dict) else ():
             if key not in cls.model_fields:
                 close = difflib.get_close_matches(key.lower(), cls.model_fields, 1)
                 hint = f"; did you mean {close[0]!r}?" if close else ""
                 if not close and key in SceneFile.model_fields:
                     hint = "; it belongs above the first [[table]]"
+                elif cls is SceneFile and key in CameraTable.model_fields:
+                    hint = "; it belongs in a [[camera]]"
                 context = {"key": key, "hint": hint}
                 raise PydanticCustomError("unknown", "unknown key '{key}'{hint}", context)
         return table
@@ -117,10 +132,20 @@ class CameraTable(_Table):
 
 
 class Plan(_Table):
-    """A picture of the floor, and the metres that it spans."""
+    """A picture of the floor, the metres that it spans, and how the scene lies on it."""
 
     image: Text
-    extent: tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
+    extent: tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat] | None = None
+    """Without it, the plan has yet to be placed."""
+    origin: Point = (0.0, 0.0)
+    heading: FiniteFloat = 0.0
+    """Degrees from the plan's x to the scene's, towards its y."""
+    scale: Rate = 1.0
+
+    @property
+    def frame(self) -> Similarity:
+        """From the scene's metres to the plan's."""
+        return Similarity(cmath.rect(self.scale, math.radians(self.heading)), complex(*self.origin))
 
 
 class Zone(_Table):
@@ -128,6 +153,10 @@ class Zone(_Table):
 
     name: Text
     polygon: Polygon
+    max_occupancy: Annotated[int, Field(ge=0)] | None = None
+    """More people than this raise an event in `footfall serve`."""
+    max_wait: Rate | None = None
+    """So does a visit of more than this many seconds."""
 
 
 class Line(_Table):
@@ -148,12 +177,17 @@ class SceneFile(_Table):
     obstacles: list[Polygon] = []
     labels: Text | None = None
     keep_still: bool = False
-    plan: Plan | None = None
+    plan: Annotated[Plan, BeforeValidator(_as_plan)] | None = None
     camera: Annotated[
         list[CameraTable], BeforeValidator(_listed), Field(min_length=1, max_length=64)
     ]
     zone: list[Zone] = []
     line: list[Line] = []
+
+    @property
+    def plan_frame(self) -> Similarity:
+        """From the scene's metres to the plan's, which are the same if there is no plan."""
+        return self.plan.frame if self.plan else Similarity()
 
     @property
     def tzinfo(self) -> ZoneInfo | None:
@@ -199,7 +233,7 @@ def read_scene_file(path: Path) -> SceneFile:
     except ValidationError as error:
         first = error.errors()[0]
         where = " ".join(str(key + 1) if isinstance(key, int) else key for key in first["loc"])
-        cause = "is missing" if first["type"] == "missing" else first["msg"]
+        cause = _CAUSES.get(first["type"], first["msg"])
         cause = cause.removeprefix("Value error, ")
         line = _line_of(text, [*first["loc"], first.get("ctx", {}).get("key")])
         said = [f"line {line}" if line else "", where, cause]

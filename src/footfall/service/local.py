@@ -37,7 +37,7 @@ _POLICY = (
     f"script-src 'self' 'sha256-{b64encode(sha256(_IMPORTS.encode()).digest()).decode()}'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
-_HEADERS = {
+HEADERS = {
     "Content-Security-Policy": _POLICY,
     "Cache-Control": "no-store",
     "Referrer-Policy": "same-origin",
@@ -53,7 +53,7 @@ def page_routes(package: str, folder: str = "web") -> list[BaseRoute]:
     text = (files(package) / folder / "page.html").read_text(encoding="utf-8")
     text = text.replace("<head>", f'<head><script type="importmap">{_IMPORTS}</script>')
     return [
-        Route("/", lambda _: HTMLResponse(text, headers=_HEADERS)),
+        Route("/", lambda _: HTMLResponse(text, headers=HEADERS)),
         Mount("/shared", StaticFiles(packages=[("footfall.viz", "web")])),
         Mount("/web", StaticFiles(packages=[(package, folder)])),
     ]
@@ -98,17 +98,23 @@ def serving(routes: Sequence[BaseRoute], port: int = 0, largest: int = 1_000_000
         listener = socket.create_server(("127.0.0.1", port))
     except (OSError, OverflowError) as error:
         raise FootfallError(f"cannot serve the page on port {port}: {error}") from error
-    settings = uvicorn.Config(
-        app, log_config=None, log_level="error", access_log=False, lifespan="off", ws="none",
-        limit_concurrency=256, timeout_graceful_shutdown=5,
-    )  # fmt: skip
-    server = uvicorn.Server(settings)
+    address = f"http://127.0.0.1:{listener.getsockname()[1]}/{token}/"
+    with running(app, listener):
+        yield address
+
+
+@contextmanager
+def running(app: ASGIApp, listener: socket.socket, **settings: Any) -> Iterator[None]:
+    """Answer on `listener` from a thread until the block ends. `settings` are uvicorn's."""
+    quiet = {"log_config": None, "log_level": "error", "access_log": False}
+    limits = {"limit_concurrency": 256, "timeout_graceful_shutdown": 5}
+    settings = {"lifespan": "off", "ws": "none", **quiet, **limits, **settings}
+    server = uvicorn.Server(uvicorn.Config(app, **settings))
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
     with listener:
-        address = f"http://127.0.0.1:{listener.getsockname()[1]}/{token}/"
         thread.start()
         try:
-            yield address
+            yield
         finally:
             server.should_exit = True
             thread.join()
@@ -141,7 +147,7 @@ def _guarded(app: ASGIApp, token: str) -> ASGIApp:
     async def guard(scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                for name, value in _HEADERS.items():
+                for name, value in HEADERS.items():
                     MutableHeaders(scope=message).setdefault(name, value)
             await send(message)
 
