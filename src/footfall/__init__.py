@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from footfall.jobs.calibrate import calibrate
     from footfall.jobs.calibrate_from_people import calibrate_from_people
     from footfall.jobs.check import check
+    from footfall.jobs.correct import correct
     from footfall.jobs.count import count
     from footfall.jobs.demo import demo
     from footfall.jobs.detect import detect
@@ -33,9 +34,9 @@ if TYPE_CHECKING:
 __version__ = "0.3.0"
 __all__ = [
     "BoxTracker", "Camera", "Detections", "FootfallError", "Scene", "Tracker", "TrackerConfig",
-    "Tracks", "calibrate", "calibrate_from_people", "check", "count", "demo", "detect", "evaluate",
-    "export", "follow", "fuse", "init", "link", "load_scene", "render", "track", "train",
-    "write_report",
+    "Tracks", "calibrate", "calibrate_from_people", "check", "correct", "count", "demo", "detect",
+    "evaluate", "export", "follow", "fuse", "init", "link", "load_scene", "render", "track",
+    "train", "write_report",
 ]  # fmt: skip
 _HOMES = {"Camera": "geometry.camera", "Scene": "scene", "load_scene": "scene"}
 _HOMES |= {"Detections": "core.detections", "Tracks": "core.tracks", "TrackerConfig": "core.config"}

@@ -1,8 +1,12 @@
+import logging
+import sys
+
 import cv2
 import numpy as np
 import pytest
 from testbed.walkers import as_tracks
 
+import footfall.cli
 from footfall.io.tracks import read_positions, write_tracks
 
 MARKS = """
@@ -34,3 +38,17 @@ def planned(scene):
     cv2.imwrite(str(scene.parent / "plan.png"), picture)
     scene.write_text('plan = { image = "plan.png", extent = [0, 6, 0, 5] }\n' + scene.read_text())
     return scene
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    """Runs a command, which must succeed, and returns what it printed."""
+
+    def run(*words):
+        monkeypatch.setattr(sys, "argv", ["footfall", *map(str, words)])
+        monkeypatch.setattr(logging.getLogger("footfall"), "handlers", [])
+        with pytest.raises(SystemExit, match=r"^0$"):
+            footfall.cli.main()
+        return capsys.readouterr().out
+
+    return run

@@ -17,6 +17,7 @@ from testbed.walkers import between, walking
 
 import footfall
 from footfall import FootfallError
+from footfall.analysis.trajectories import Trajectories
 from footfall.convert import read_tracks
 from footfall.core.progress import silent
 from footfall.core.timeline import Timeline
@@ -193,7 +194,7 @@ def test_a_plan_passes_on_only_its_pixels(planned, tmp_path):
     plan = planned.parent / "plan.png"
     plan.write_bytes(cv2.imencode(".jpg", cv2.imread(str(plan)))[1].tobytes() + b"secret" * 99)
     page = footfall.write_report(planned.parent, tmp_path / "page.html", scene=planned).read_text()
-    assert page.count("data:image/webp") == 2
+    assert page.count("data:image/webp") == 1
     assert "plan.png" not in page and "c2VjcmV0" not in page
     plan.write_text("<svg/>")
     with pytest.raises(FootfallError, match=r"plan\.png: is not a readable image"):
@@ -255,12 +256,13 @@ def test_long_footage_is_thinned_to_fit_the_page(monkeypatch):
         return (rng.integers(0, 256, (*size[::-1], 3), np.uint8) for _ in times)
 
     views = [SiteView("noisy", (128, 96), None, noise)]
-    video = base64.b64decode(
-        embedded_video.embed_video(views, Timeline(frames / 10, frames), silent)["video"]
-    )
+    timeline, nobody = Timeline(frames / 10, frames), Trajectories.of(walking())
+    footage, _ = embedded_video.embed_video(views, timeline, nobody, silent, needed=[33.3])
+    video = base64.b64decode(footage["video"])
     times, _ = decoded(io.BytesIO(video))
     assert len(video) < 1.1 * 200_000
     assert len(times) < 115 and times[-1] == pytest.approx(599.9)
+    assert pytest.approx(33.3) in list(times)
 
 
 def test_a_camera_with_no_heights_still_gets_boxes():

@@ -29,6 +29,11 @@ class Interpolation(NamedTuple):
         share = self.share.reshape(-1, *[1] * (column.ndim - 1))
         return column[self.row] * (1 - share) + column[self.row + (self.share > 0)] * share
 
+    def by_moment(self, moments: int) -> list[np.ndarray]:
+        """Return the indices of those who are there, for each of the moments."""
+        order = np.argsort(self.moment, kind="stable")
+        return np.split(order, np.searchsorted(self.moment[order], range(1, moments)))
+
 
 @dataclass(frozen=True, eq=False)
 class Trajectories:
@@ -70,6 +75,24 @@ class Trajectories:
     def people(self) -> tuple[np.ndarray, np.ndarray]:
         """The first and the last row of each person."""
         return runs(changes(self.rows.id))
+
+    def velocities(self, seconds: float, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Return the displacement over the `seconds` around some rows, by the second.
+
+        That time is cut short at the ends of a stretch. A stretch of one row gives NaN.
+        """
+        time, (first, last) = self.rows.time, self.stretches
+        if not len(time):
+            return np.empty((0, 2))
+        # One clock that runs through all the stretches, so that one interpolation serves them.
+        clock = np.cumsum(np.where(self.breaks, 1, np.diff(time, prepend=0)))
+        own = (np.cumsum(self.breaks) - 1)[rows]
+        early = np.maximum(clock[rows] - seconds / 2, clock[first[own]])
+        late = np.minimum(clock[rows] + seconds / 2, clock[last[own]])
+        moves = [
+            np.interp(late, clock, axis) - np.interp(early, clock, axis) for axis in self.rows.xy.T
+        ]
+        return np.column_stack(moves) / np.where(late > early, late - early, np.nan)[:, None]
 
     def at(self, times: np.ndarray) -> Interpolation:
         """Locate everyone at each of the increasing `times`, stretch by stretch."""

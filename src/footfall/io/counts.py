@@ -1,4 +1,4 @@
-"""Counts and events as files."""
+"""Counts, events and journeys as files."""
 
 from datetime import datetime
 from pathlib import Path
@@ -11,11 +11,12 @@ from footfall.io.tracks import clock_column
 
 
 def counts_csv(table: pl.DataFrame, start: datetime | None, separator: str = ",") -> str:
-    """Return counts or events as CSV text.
+    """Return a table of counts as CSV text.
 
     Given the wall-clock time at time 0, each row's `start` is repeated as a `clock` column.
     """
-    table = _with_clock(table.with_columns(defused(table["name"])), start)
+    names = [defused(table[name]) for name in ("name", "from", "to") if name in table]
+    table = _with_clock(table.with_columns(names), start)
     rows = table.write_csv(
         include_header=False, float_precision=3, quote_style="non_numeric", separator=separator
     )
@@ -24,7 +25,7 @@ def counts_csv(table: pl.DataFrame, start: datetime | None, separator: str = ","
 
 
 def write_counts(path: Path, table: pl.DataFrame, start: datetime | None) -> None:
-    """Write counts or events in the format of the file's name."""
+    """Write a table of counts in the format of the file's name."""
     if separator := SEPARATORS.get(path.suffix.lower()):
         path.write_text(counts_csv(table, start, separator), encoding="utf-8")
     else:
@@ -32,6 +33,6 @@ def write_counts(path: Path, table: pl.DataFrame, start: datetime | None) -> Non
 
 
 def _with_clock(table: pl.DataFrame, start: datetime | None) -> pl.DataFrame:
-    if start is None:
+    if start is None or "start" not in table:
         return table
     return table.with_columns(clock=clock_column(start, table["start"].to_numpy().round(3)))

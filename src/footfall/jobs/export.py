@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 from polars.exceptions import PolarsError
 
 from footfall.analysis.part import read_part
-from footfall.analysis.results import check_fit, scene_inputs, tracks_file
+from footfall.analysis.results import check_fit, scene_file, scene_inputs, tracks_file
 from footfall.analysis.trajectories import Trajectories
 from footfall.convert import evenly_spaced, project_tracks, to_polars
 from footfall.core.span import Moment, Span
@@ -38,12 +39,14 @@ def export(
     frames: slice | None = None,
     since: Moment = None,
     until: Moment = None,
+    on_plan: bool = False,
 ) -> list[Path]:
     """Write tracks in another tool's format, and return the files.
 
     For "mot", `output` is a folder, and gets a file for each camera of the `scene`.
     For "pedpy", `rate` is the positions a second. `fps` serves tracks with no times.
     Both hold only people, or the `classes` given. A "table" has the format of its name.
+    `on_plan` gives positions in the metres and axes of the scene's floor plan.
     """
     output, span = Path(output), Span(since, until)
     suffix = output.suffix.lower()
@@ -53,6 +56,11 @@ def export(
         raise FootfallError("choose a format: --to parquet, --to mot, --to pedpy or --to table")
     if rate is not None and to != "pedpy":
         raise FootfallError("--rate is for --to pedpy; the other formats keep every frame")
+    plan = scene_file(scene)[1].plan if on_plan and scene else None
+    if on_plan and (to == "mot" or plan is None or plan.extent is None):
+        raise FootfallError(
+            "--on-plan needs a --scene that is laid on a floor plan, and no --to mot"
+        )
     inputs = [tracks_file(tracks), *(scene_inputs(scene) if scene else [])]
     if to == "mot":
         if suffix and suffix in FORMATS:
@@ -76,6 +84,8 @@ def export(
     check_format(output, {"pedpy": PLAIN, "parquet": ("", ".pq", ".parquet")}.get(to, FORMATS))
     kept = classes if classes or to == "pedpy" else None
     found = read_part(tracks, scene, fps, kept, frames, span)
+    if plan:
+        found = replace(found, xy=plan.frame(found.xy), velocity=plan.frame.vectors(found.velocity))
     recording = found.recording
     start = recording.start if recording else None
     with atomic_write(output) as scratch:

@@ -1,14 +1,19 @@
-"""What the page's script draws. Everything is worked out here, and only looked up there."""
+"""What the page's script draws. It only sums up the part of this that its filter leaves."""
 
 from collections import defaultdict
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Any
 
 import numpy as np
 
-from footfall.analysis.counts import Counts, occupancy
-from footfall.analysis.heat import Heat, main_flows
+from footfall.analysis.counts import Counts
+from footfall.analysis.intervals import occupancy
+from footfall.analysis.journeys import Trips
 from footfall.analysis.trajectories import AT_ONCE, Trajectories, changes
+from footfall.analysis.wall_clock import local_shifts
+from footfall.core.recording import UNDATED
+from footfall.core.timeline import wall_clock
 from footfall.core.tracks import Positions, Tracks
 from footfall.geometry.camera import Camera
 from footfall.geometry.floor_lines import outlines
@@ -22,7 +27,7 @@ _MESH_CELLS = 72
 _CHART_SLOTS = 1200
 
 
-def people_data(groups: Iterable[Trajectories]) -> tuple[Json, np.ndarray]:
+def people_data(groups: Iterable[Trajectories], scale: float) -> tuple[Json, np.ndarray]:
     """Return each person's colour, arrival, seconds in view, distance and mean speed.
 
     The (n, 2) start and end of each unbroken stretch follow.
@@ -31,7 +36,7 @@ def people_data(groups: Iterable[Trajectories]) -> tuple[Json, np.ndarray]:
     stays = []
     for group in groups:
         rows, (first, _), step = group.rows, group.people, group.step
-        moves = np.hypot(*np.diff(rows.xy, axis=0, prepend=rows.xy[:1]).T) * ~group.breaks
+        moves = np.hypot(*np.diff(rows.xy, axis=0, prepend=rows.xy[:1]).T) * ~group.breaks * scale
         seconds, distance = np.diff(first, append=len(rows)) * step, np.add.reduceat(moves, first)
         moving = np.add.reduceat(~group.breaks, first, dtype=int) * step
         numbers = {"id": rows.id[first], "arrives": rows.time[first], "seconds": seconds}
@@ -56,7 +61,7 @@ def crowd_data(trajectories: Trajectories, site: Site, people: list[int]) -> Jso
     columns = places_data(rows, rows.time, site) | {"vx": pack(vx, unit), "vy": pack(vy, unit)}
     person = np.searchsorted(people, rows.id[breaks])
     stretches = {"first": pack(np.flatnonzero(breaks)), "person": pack(person)}
-    return {"rows": columns, "stretches": stretches}
+    return {"rows": columns, "stretches": stretches, "step": trajectories.step}
 
 
 def places_data(rows: Positions, time: np.ndarray, site: Site) -> Json:
@@ -73,9 +78,13 @@ def headcount(stays: np.ndarray, times: np.ndarray, step: float) -> np.ndarray:
     return occupancy(stays[:, 0], stays[:, 1], edges, step)[1]
 
 
-def floor_data(site: Site, trajectories: Trajectories, heat: Heat) -> Json:
-    """Return the floor's outlines, grid, plan, heat map and main directions."""
-    plan = site.plan and {"src": picture_address(site.plan.picture), "extent": site.plan.extent}
+def floor_data(site: Site) -> Json:
+    """Return the floor's outlines, grid and plan."""
+    plan = site.plan and {
+        "src": picture_address(site.plan.picture),
+        "extent": site.plan.extent,
+        "dark": bool(site.plan.picture[::8, ::8].mean() < 110),
+    }
     return {
         "inPixels": site.in_pixels,
         "unit": "px" if site.in_pixels else "m",
@@ -85,22 +94,67 @@ def floor_data(site: Site, trajectories: Trajectories, heat: Heat) -> Json:
         "obstacles": _listed(outlines(site.obstacles)),
         "grid": _listed(site.grid),
         "plan": plan,
-        "heat": {"src": picture_address(heat.picture), "extent": site.bounds.T.ravel().tolist()},
-        "flows": main_flows(trajectories, site.bounds).round(3).tolist(),
+        "metre": site.scale,
     }
 
 
-def marks_data(site: Site, counts: Counts) -> list[Json]:
-    """Return each line's and zone's path, and the times at which its tally rises and falls."""
+def mark_shapes(site: Site) -> list[Json]:
+    """Return each line's and zone's name and path, where its name goes, and a line's way in."""
     marks = []
-    for number, ((name, path), times) in enumerate(zip(site.marks, counts.tallies, strict=True)):
-        ups, downs = (pack(part, 0.001) for part in times)
-        mark = {"name": name, "path": path.tolist(), "ups": ups, "downs": downs}
-        mark["anchor"] = anchor(path).tolist()
+    for number, (name, path) in enumerate(site.marks):
+        mark = {"name": name, "path": path.tolist(), "anchor": anchor(path).tolist()}
         if number < len(site.lines):
             mark["middle"], mark["inward"] = (part.tolist() for part in inward(path))
         marks.append(mark)
     return marks
+
+
+def marks_data(site: Site, counts: Counts) -> list[Json]:
+    """Return `mark_shapes`, with the times at which each one's tally rises and falls."""
+    return [
+        mark | {"ups": pack(ups, 0.001), "downs": pack(downs, 0.001)}
+        for mark, (ups, downs) in zip(mark_shapes(site), counts.tallies, strict=True)
+    ]
+
+
+def journeys_data(counts: Counts, people: list[int]) -> Json:
+    """Return the stops and trips, and each zone's stays, waits and passers-by.
+
+    In each, `person` is an index into `people`.
+    """
+
+    def packed(rows: Any) -> Json:
+        columns = {"person": np.searchsorted(people, rows.id)} | rows._asdict()
+        del columns["id"]
+        return {n: pack(v, 0.001 if v.dtype.kind == "f" else 1) for n, v in columns.items()}
+
+    zones: list[Json] = []
+    for place, (zone, visits) in enumerate(counts.zones, len(counts.lines)):
+        if (key := ("zone", zone.name)) not in counts.blind:
+            (use, _), seen = counts.uses[zone.name], counts.watched(key, counts.edges[[0, -1]])
+            gaps = np.column_stack([seen.pieces[:-1], seen.pieces[1:]])[seen.watched == 0]
+            events = {"stays": visits, "waits": use.waits, "passes": use.passes}
+            zones.append({n: packed(rows) for n, rows in events.items()})
+            zones[-1] |= {"place": place, "gaps": gaps.tolist()}
+    stops, trips = packed(counts.stops), packed(Trips.of(counts.stops))
+    colours = [colour_code(place + 2) for place in range(len(counts.places))]
+    return {
+        "places": counts.places,
+        "colours": colours,
+        "stops": stops,
+        "trips": trips,
+        "zones": zones,
+    }
+
+
+def calendar_data(start: datetime | None, first: float, last: float) -> Json:
+    """Return the shifts from seconds to the time of day, the day of time 0, and the time zones."""
+    if start is None:
+        return {"clock": None, "calendar": None}
+    times, shifts = local_shifts(start, first, last)
+    zones = [wall_clock(start, time).tzname() or "" for time in times.tolist()]
+    day = start.date().isoformat() if start.year > UNDATED.year else None
+    return {"clock": [times.tolist(), shifts.tolist()], "calendar": {"day": day, "zones": zones}}
 
 
 def view_data(site: Site, view: SiteView) -> Json:

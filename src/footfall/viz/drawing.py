@@ -42,6 +42,12 @@ def arrow(picture: np.ndarray, start: np.ndarray, end: np.ndarray, colour: Colou
     stroke(picture, [np.array([start, end]), np.array([left, end, right])], colour, 2)
 
 
+def label_size(text: str, scale: float) -> tuple[int, int]:
+    """Return the width and the height of a label's patch."""
+    (width, height), _ = cv2.getTextSize(text, _FONT, scale, 1)
+    return width + 10, height + 8
+
+
 def label(
     picture: np.ndarray,
     text: str,

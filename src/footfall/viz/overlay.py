@@ -17,6 +17,7 @@ from footfall.geometry.camera import resizing
 from footfall.geometry.floor_lines import outlines
 from footfall.video.writer import write_video
 from footfall.viz import drawing
+from footfall.viz.labels import Labels
 from footfall.viz.mosaic import Mosaic
 from footfall.viz.palette import BACK, BLACK, GROUND, INK, RULE, SOFT, Colour, colour_of
 from footfall.viz.person_boxes import person_boxes, pixels_of
@@ -83,8 +84,7 @@ def _crowds(trajectories: Trajectories, times: np.ndarray) -> Iterator[_Crowd]:
     earliest = trajectories.stretches[0][np.cumsum(trajectories.breaks) - 1]
     length = min(_TRAIL_SECONDS / trajectories.step, len(rows))
     back = np.linspace(length, 0, _TRAIL_POINTS).round().astype(int)
-    order = np.argsort(samples.moment, kind="stable")
-    for here in np.split(order, np.searchsorted(samples.moment[order], range(1, len(times)))):
+    for here in samples.by_moment(len(times)):
         row = samples.row[here]
         trail = rows.xy[np.maximum(row[:, None] - back, earliest[row, None])]
         trail[:, -1], who = xy[here], rows.id[row].tolist()
@@ -97,11 +97,17 @@ def _draw_trail(picture: np.ndarray, trail: np.ndarray, colour: Colour) -> None:
     drawing.stroke(picture, [trail[_TRAIL_POINTS // 2 :]], colour, 2)
 
 
+def _outlined(picture: np.ndarray, paths: list[np.ndarray], colour: Colour) -> None:
+    """Draw lines that show on any plan or footage."""
+    drawing.stroke(picture, paths, BLACK, 3)
+    drawing.stroke(picture, paths, colour)
+
+
 def _clock(site: Site, time: float) -> str:
     if site.start is None:
         return f"{time:.1f} s"
     now = wall_clock(site.start, time + ROUNDING)
-    return f"{now:%Y-%m-%d %H:%M:%S}" if now.year > UNDATED.year else f"{now:%H:%M:%S}"
+    return (f"{now:%Y-%m-%d }" * (now.year > UNDATED.year) + f"{now:%H:%M:%S %Z}").strip()
 
 
 class _Camera:
@@ -119,8 +125,9 @@ class _Camera:
 
     def draw(self, wall: np.ndarray, crowd: _Crowd) -> None:
         picture, camera = wall[self.tile], self.view.camera
-        for paths, colour in ((self.grid, RULE), (self.area, SOFT), (self.marks, INK)):
-            drawing.stroke(picture, paths, colour)
+        drawing.stroke(picture, self.grid, RULE)
+        _outlined(picture, self.area, SOFT)
+        _outlined(picture, self.marks, INK)
         if camera is None:
             assert crowd.box is not None
             trails, corners = crowd.trail, np.cumsum(crowd.box.reshape(-1, 2, 2), 1)
@@ -136,9 +143,11 @@ class _Camera:
             (left, top), (right, bottom) = corners[n]
             ring = [(left, top), (right, top), (right, bottom), (left, bottom), (left, top)]
             drawing.stroke(picture, [np.array(ring)], crowd.colour[n], 2)
-            above = (left + right) / 2, top - 10
-            drawing.label(picture, str(crowd.id[n]), above, BLACK, crowd.colour[n], 0.45)
-        drawing.label(picture, self.view.name, (0, 0), INK, BACK)
+        labels = Labels(picture)
+        labels.write(self.view.name, (0, 0), INK, BACK)
+        for n in reversed(far_to_near):
+            above = corners[n, :, 0].mean(), corners[n, 0, 1] - 10
+            labels.write(str(crowd.id[n]), above, BLACK, crowd.colour[n], 0.45)
 
 
 class _Floor:
@@ -150,6 +159,7 @@ class _Floor:
         self.origin = np.array([width, height]) / 2 - site.bounds.mean(0) * self.scale
         self.backdrop = np.full((height, width, 3), BACK, np.uint8)
         self._draw_ground(self.backdrop)
+        self.labels = Labels(self.backdrop)
         self._draw_fittings(self.backdrop)
 
     def place(self, metres: np.ndarray) -> np.ndarray:
@@ -157,11 +167,12 @@ class _Floor:
 
     def draw(self, crowd: _Crowd, time: float) -> np.ndarray:
         picture, trails = self.backdrop.copy(), self.place(crowd.trail)
+        labels = Labels(picture, self.labels.taken)
         for number, (name, path) in enumerate(self.site.marks):
             up, down = (np.searchsorted(part, time + ROUNDING) for part in self.tallies[number])
             tally = f"{up} in, {down} out" if number < len(self.site.lines) else up - down
             x, y = self.place(anchor(path))
-            drawing.label(picture, f"{name}: {tally}", (x, y - 13), BLACK, SOFT)
+            labels.write(f"{name}: {tally}", (x, y - 13), BLACK, SOFT)
         for trail, colour in zip(trails, crowd.colour, strict=True):
             _draw_trail(picture, trail, colour)
         radius = np.clip(0.25 * self.scale[0], 11, 15)
@@ -190,22 +201,24 @@ class _Floor:
         else:
             drawing.stroke(picture, map(self.place, site.grid), RULE)
         drawing.fill(picture, map(self.place, outlines(site.obstacles)), RULE)
-        drawing.stroke(picture, area, SOFT)
-        length, base = site.spacing * self.scale[0], len(picture) - 12
-        drawing.stroke(picture, [np.array([(12, base), (12 + length, base)])], SOFT, 2)
-        drawing.label(picture, f"{site.spacing:g} m", (length + 40, base), SOFT)
+        _outlined(picture, area, SOFT)
 
     def _draw_fittings(self, picture: np.ndarray) -> None:
-        drawing.stroke(picture, map(self.place, self.site.paths), INK)
-        for path in self.site.paths[: len(self.site.lines)]:
+        site, base = self.site, len(picture) - 12
+        length = site.spacing * self.scale[0] / site.scale
+        _outlined(picture, [np.array([(12, base), (12 + length, base)])], INK)
+        self.labels.write(f"{site.spacing:g} m", (length + 40, base), SOFT, BACK)
+        _outlined(picture, list(map(self.place, site.paths)), INK)
+        for path in site.paths[: len(site.lines)]:
             middle, way = inward(path)
-            drawing.arrow(picture, self.place(middle), self.place(middle) + way * (22, -22), INK)
-        stands = {view.name: stand for view in self.site.views if (stand := self.site.stand(view))}
-        taken = [self.place(at) for at, _ in stands.values()]
-        for at, (name, (_, heading)) in zip(taken.copy(), stands.items(), strict=True):
+            tail, tip = self.place(middle), self.place(middle) + way * (22, -22)
+            drawing.arrow(picture, tail + 1, tip + 1, BLACK)
+            drawing.arrow(picture, tail, tip, INK)
+        stands = {view.name: stand for view in site.views if (stand := site.stand(view))}
+        for at, heading in stands.values():
+            drawing.disc(picture, at := self.place(at), 7, BLACK)
             drawing.disc(picture, at, 6, SOFT)
             drawing.arrow(picture, at, at + heading * (24, -24), SOFT)
-            spots = at + np.outer((1, -1, 2, -2), np.copysign((0, 24), heading))
-            free = (np.abs(spots[:, None] - taken) > (80, 18)).any(2).all(1)
-            taken.append(spots[free.argmax()])
-            drawing.label(picture, name, taken[-1], SOFT)
+            self.labels.taken.append((*(at - 7), *(at + 7)))
+        for name, (at, heading) in stands.items():
+            self.labels.write(name, self.place(at) + np.copysign((0, 24), heading), SOFT, BACK)

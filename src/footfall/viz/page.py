@@ -3,19 +3,17 @@
 import math
 from typing import TYPE_CHECKING
 
-from footfall.analysis.heat import RAMP, heat_map
 from footfall.analysis.results import numbered
 from footfall.analysis.trajectories import Trajectories
-from footfall.analysis.wall_clock import local_shifts
 from footfall.core.progress import Progress, silent
 from footfall.core.timeline import Timeline
 from footfall.core.tracks import Tracks
 from footfall.io.counts import counts_csv
 from footfall.scene import Scene
 from footfall.viz import data, summary
-from footfall.viz.embedded_video import embed_video
 from footfall.viz.mosaic import Mosaic
 from footfall.viz.packing import pack
+from footfall.viz.palette import COLOUR_CODES
 from footfall.viz.site import Site
 from footfall.viz.templates import TEMPLATES, import_map
 
@@ -50,47 +48,50 @@ def render_page(
     """Return the page for tracks at a site, with the scores and mistakes if there is `truth`."""
     timeline = numbered(timeline)
     counts, times = site.count(tracks, timeline), timeline.time
-    people, stays = data.people_data(Trajectories.in_groups(tracks))
+    people, stays = data.people_data(Trajectories.in_groups(tracks), site.scale)
     headcount = data.headcount(stays, times, counts.step)
     trajectories = Trajectories.of(data.thinned(tracks))
-    heat = heat_map(trajectories, site.bounds)
-    errors, scores = None, truth and truth.scores()
-    if truth:
-        from footfall.analysis.mistakes import assess  # SciPy is slow to load.
-
-        found = assess(tracks, truth, timeline)
-        true_rows = data.places_data(found.truth, found.time, site)
-        errors = {"rows": true_rows, "mistakes": found.mistakes}
-    filmed = footage and any(view.read for view in site.views)
     drawn = data.crowd_data(trajectories, site, people["id"]) | {
         "times": pack(times, 0.001),
         "frames": pack(timeline.frame),
-        "clock": site.start
-        and [part.tolist() for part in local_shifts(site.start, *times[[0, -1]])],
+        **data.calendar_data(site.start, *times[[0, -1]]),
         "covered": counts.covered.ravel().tolist(),
         "people": people,
         "headcount": pack(headcount),
-        "floor": data.floor_data(site, trajectories, heat),
+        "floor": data.floor_data(site),
         "marks": data.marks_data(site, counts),
+        "journeys": data.journeys_data(counts, people["id"]),
         "views": [data.view_data(site, view) for view in site.views],
-        "csv": counts_csv(counts.intervals, site.start),
-        "truth": errors,
-        "footage": embed_video(site.views, timeline, progress) if filmed else None,
+        "csv": counts_csv(intervals := counts.intervals, site.start),
+        "truth": None,
+        "footage": None,
     }
+    mistakes: list[dict] = []
+    if truth:
+        from footfall.analysis.mistakes import assess  # SciPy is slow to load.
+
+        true, true_times, mistakes = assess(tracks, truth, timeline)
+        drawn["truth"] = {"rows": data.places_data(true, true_times, site), "mistakes": mistakes}
+    if footage and any(view.read for view in site.views):
+        from footfall.viz.embedded_video import embed_video
+
+        needed = [mistake["time"] for mistake in mistakes]
+        drawn["footage"], doubts = embed_video(site.views, timeline, trajectories, progress, needed)
+        drawn["doubts"], drawn["palette"] = [doubt._asdict() for doubt in doubts], COLOUR_CODES
     wall = Mosaic(site.views, site.room_for_views(_STAGE), most_zoom=math.inf)
-    top = heat.top * (100**2 if site.in_pixels else 1)
-    per = "100 \N{MULTIPLICATION SIGN} 100 px" if site.in_pixels else "m²"
     return TEMPLATES.get_template("page.html").render(
         site=site,
         data=drawn,
         anyone=len(tracks) > 0,
         subtitle=summary.subtitle(site, times, timeline.frame, counts),
+        when=summary.calendar_note(site.start, times),
         headline=summary.headline(people, headcount.max(), site),
-        cards=summary.count_cards(counts),
-        scores=scores,
+        health=(health := tracks.recording and tracks.recording.health),
+        faults=health and summary.faults_during(health, *counts.edges[[0, -1]]),
+        cards=summary.count_cards(counts, intervals),
+        scores=truth and truth.scores(),
+        duration=summary.duration,
         modules=import_map(),
         camera_columns=wall.columns,
         wall_shape=wall.size[0] / max(wall.size[1], 1),
-        ramp=", ".join(f"#{bytes(colour).hex()}" for colour in RAMP.tolist()),
-        heat_top=f"{summary.duration(top)} per {per}",
     )

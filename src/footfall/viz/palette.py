@@ -9,12 +9,12 @@ _CODES = (
     "7f92f5 d9a277 5fd9b0 e858e8 8fc7f2 e3d04a f2607f 98a8b8"
 )
 """Each shows on light and dark, and under black text. Neighbours differ most."""
+COLOUR_CODES = [f"#{code}" for code in _CODES.split()]
 
 
 def colour_code(identity: int) -> str:
     """Return a person's colour as #rrggbb."""
-    codes = _CODES.split()
-    return f"#{codes[(identity - 1) % len(codes)]}"
+    return COLOUR_CODES[(identity - 1) % len(COLOUR_CODES)]
 
 
 def colour_of(identity: int) -> Colour:

@@ -7,20 +7,26 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import shapely
 
 from footfall.analysis import results
 from footfall.analysis.results import Location
 from footfall.core.span import Span
 from footfall.core.timeline import Timeline
 from footfall.core.tracks import Tracks
+from footfall.core.view_boxes import ViewBoxes
 from footfall.errors import FileError, FootfallError, file_errors
 from footfall.geometry.camera import Size
 from footfall.io.boxes import in_fractions, scaled
 from footfall.io.classes import Classes
+from footfall.io.scene_file import read_scene_file
 from footfall.io.sequence import SequenceInfo, info_file, read_sequence_info
 from footfall.io.table_file import read_table
 from footfall.io.tracks import listed_frames
-from footfall.scene import load_scene
+from footfall.scene import Scene, load_scene
+from footfall.scene.cameras import TimedCamera
+from footfall.scene.coverage import well_seen_floor
+from footfall.scene.source import calibrated
 from footfall.video.footage import open_footage
 from footfall.viz.site import Site
 
@@ -62,14 +68,16 @@ def load_playback(
     inputs = [path, *map(Path, filter(None, (truth, video)))]
     labelled = listed_frames(read_table(truth)) if truth else np.empty(0, np.int64)
     info = next(filter(any, map(read_sequence_info, inputs)), SequenceInfo())
-    loaded = None if scene is None else load_scene(scene, sources=sources)
+    loaded, timed = (None, False) if scene is None else _open(Path(scene), sources, filmed)
     fps = info.fps if fps is None and loaded is None else fps
     # Boxes that are only played back may be of anything.
-    found = results.find_results(path, loaded, fps, classes if classes or scene or truth else None)
+    kept = classes if classes or scene or truth else None
+    found = results.find_results(path, loaded if timed else scene, fps, kept)
     timeline = results.own_timeline(path, found, labelled, fps)
     first_picture = int(timeline.frame[0] > 0)
     if loaded is not None:
         results.check_site(path, found, loaded.area)
+    if loaded is not None and timed:
         if filmed:
             results.check_fit(found, loaded)
         whole = results.numbered(loaded.timeline)
@@ -98,13 +106,37 @@ def load_playback(
     footage = None if video is None else open_footage([str(video)], Path())
     last_picture = len(footage.numbers) - 1 + first_picture if footage else np.inf
     if footage and not first_picture <= timeline.frame[0] <= timeline.frame[-1] <= last_picture:
-        span = f"{timeline.frame[0]:.0f} to {timeline.frame[-1]:.0f}"
+        wanted = f"{timeline.frame[0]:.0f} to {timeline.frame[-1]:.0f}"
         has = f"{first_picture} to {last_picture}"
-        raise FileError(path, f"has frames {span}, and the video has {has}")
+        raise FileError(path, f"has frames {wanted}, and the video has {has}")
     stated = (int(info.width), int(info.height)) if info.width and info.height else None
     size, found = _in_pixels(path, found, boxes_size or stated, footage.size if footage else None)
     site = replace(Site.of_boxes(path.name, size, timeline, footage, first_picture), start=start)
     return Playback(site, timeline, found, inputs + (footage.files if footage else []))
+
+
+def _open(path: Path, sources: Mapping[str, Location] | None, filmed: bool) -> tuple[Scene, bool]:
+    """Return the scene, and whether it has its footage's clock. Tracks outlive their footage."""
+    try:
+        return load_scene(path, sources=sources), True
+    except FileError as error:
+        if filmed or sources:
+            raise
+        missing = error
+    file, cameras, zero = read_scene_file(path), [], np.zeros(1)
+    # With boxes, even none, a calibration that states no size gets the one that it implies.
+    none = ViewBoxes(zero[:0], zero[:0].astype(int), np.empty((0, 4)), zero[:0])
+    for table in file.camera:
+        try:
+            bare = TimedCamera(table.name, None, none, zero, zero, None, 0, None, [])
+            cameras.append(calibrated(bare, table, path))
+        except FileError as error:
+            if not file.area:
+                raise
+            logger.warning("%s; that camera is not drawn", error)
+    logger.info("Going by the tracks and the calibrations alone: %s", missing)
+    area = shapely.Polygon(file.area) if file.area else well_seen_floor(cameras)
+    return Scene(path, file, cameras, area, Timeline(zero, zero), file.start), False
 
 
 def _in_pixels(

@@ -55,6 +55,8 @@ class Site:
     plan: FloorPlan | None = None
     start: datetime | None = None
     scene: Scene | None = None
+    scale: float = 1.0
+    """The true metres in one of the tracks', where a floor plan says so."""
 
     @classmethod
     def of(cls, scene: Scene) -> Site:
@@ -64,8 +66,14 @@ class Site:
             read = source.read if source.footage else None
             views.append(SiteView(source.name, source.camera.size, source.camera, read))
         plan = read_plan(scene.path, file.plan) if file.plan else None
-        marks = {"obstacles": scene.obstacles, "lines": file.line, "zones": file.zone, "plan": plan}
-        return cls(scene.path.name, scene.area, views, **marks, start=scene.start, scene=scene)
+        marks: dict = {
+            "obstacles": scene.obstacles,
+            "lines": file.line,
+            "zones": file.zone,
+            "plan": plan,
+        }
+        marks |= {"start": scene.start, "scene": scene, "scale": file.plan_frame.scale}
+        return cls(scene.path.name, scene.area, views, **marks)
 
     @classmethod
     def around(cls, title: str, xy: np.ndarray) -> Site:
@@ -91,8 +99,10 @@ class Site:
         """Count at the lines and zones, over the tracks' recording or else `timeline`."""
         recording = tracks.recording
         watched = timeline.time[[0, -1]] if recording is None else recording.time
-        groups, marks = Trajectories.in_groups(tracks), (self.lines, self.zones)
-        return count_people(groups, *marks, self.area, watched, start=self.start)
+        return count_people(
+            Trajectories.in_groups(tracks), self.lines, self.zones, self.area, watched,
+            start=self.start, health=recording.health if recording else None, scale=self.scale,
+        )  # fmt: skip
 
     @property
     def in_pixels(self) -> bool:

@@ -21,13 +21,21 @@ def count(
     output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
     interval: str | None = None,
     events: Path | None = None,
+    journeys: Path | None = None,
+    trips: Path | None = None,
+    measures: Path | None = None,
+    durations: Path | None = None,
+    maps: Path | None = None,
+    cell: float = 0.5,
+    via: tuple[str, ...] = (),
+    not_via: tuple[str, ...] = (),
     frames: Frames = ":",
     since: Since = None,
     until: Until = None,
     classes: Classes = (),
     fps: Fps = None,
 ) -> None:
-    """Count crossings of the scene's lines, and visits to its zones.
+    """Count crossings of the scene's lines, visits to its zones, and journeys between them.
 
     Parameters
     ----------
@@ -39,23 +47,34 @@ def count(
         Such as 30s, 15min or 1h. The default is a round length that suits the tracks.
     events
         The same, for every crossing and visit.
+    journeys
+        The same, for how many went from each line or zone to each other, and how long they took.
+    trips
+        The same, for every time that someone did.
+    measures
+        The same, for each interval's flow, density, speed, waits, queue and passers-by.
+    durations
+        The same, for the spread of each zone's stays and waits.
+    maps
+        The same, for the density, speed and direction in each square of the floor.
+    cell
+        The side of those squares, in metres.
+    via
+        Count only those who went to this line or zone. Repeat it for several.
+    not_via
+        Leave out those who went to this line or zone.
     """
+    from footfall.viz.summary import count_lines
+
+    files: dict = {"events": events, "journeys": journeys, "trips": trips, "measures": measures}
+    files |= {"durations": durations, "maps": maps}
+    options: dict = {"frames": frame_span(frames), "since": since, "until": until, "cell": cell}
+    options |= {"via": via, "not_via": not_via, "classes": classes, "fps": fps}
     seconds = None if interval is None else _seconds(interval)
-    options: dict = {"frames": frame_span(frames), "events": events, "classes": classes, "fps": fps}
-    options |= {"since": since, "until": until}
-    counts = footfall.count(tracks, output, scene=scene, interval=seconds, **options)
-    for row in counts.totals.iter_rows(named=True):
-        if not row["covered"]:
-            print(f"{row['name']}: no data")
-        elif row["kind"] == "line":
-            print("{name}: {in} in, {out} out".format_map(row))
-        else:
-            stay = f", mean stay {row['mean_dwell']:.1f} s" if row["visits"] else ""
-            print("{name}: visits {visits}, most at once {peak_occupancy}".format_map(row) + stay)
-    if len(counts.covered) > 1:
-        watched, whole = (counts.covered @ (-1, 1)).sum(), counts.edges[-1] - counts.edges[0]
-        print(f"Watched {watched:,.0f} s of {whole:,.0f} s; the rest has no data")
-    if written := [str(path) for path in (output, events) if path]:
+    counts = footfall.count(tracks, output, scene=scene, interval=seconds, **files, **options)
+    for line in count_lines(counts):
+        print(line)
+    if written := [str(path) for path in (output, *files.values()) if path]:
         print(f"Wrote {' and '.join(written)}")
 
 

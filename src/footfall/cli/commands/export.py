@@ -23,6 +23,7 @@ def export(
     frames: Frames = ":",
     since: Since = None,
     until: Until = None,
+    on_plan: bool = False,
 ) -> None:
     """Write tracks as a table, as MOTChallenge boxes for each camera, or for PedPy.
 
@@ -34,8 +35,10 @@ def export(
         The format. An output that ends in .parquet, .csv, .xlsx or .json needs none.
     rate
         For pedpy: positions a second. The default is the tracks' own mean rate.
+    on_plan
+        Give positions in the metres and axes of the scene's floor plan.
     """
     options: dict = {"sources": named_sources(source), "fps": fps, "classes": classes}
-    options |= {"frames": frame_span(frames), "since": since, "until": until}
+    options |= {"frames": frame_span(frames), "since": since, "until": until, "on_plan": on_plan}
     paths = footfall.export(tracks, output, to=to, scene=scene, rate=rate, **options)
     print(f"Wrote {', '.join(map(str, paths))}")

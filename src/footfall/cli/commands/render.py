@@ -27,7 +27,7 @@ def render(
     footage
         Draw over the cameras' pictures, and not over a sketch of the floor.
     """
-    options = shown.options() | {"since": since, "until": until}
+    options: dict = shown.options() | {"since": since, "until": until}
     with progress_display() as progress:
         footfall.render(tracks, output, footage=footage, progress=progress, **options)
     print(f"Wrote {output}")

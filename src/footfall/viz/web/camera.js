@@ -1,3 +1,4 @@
+import { lastUpTo } from "footfall/basics.js";
 import { ON_COLOUR, Panel } from "footfall/panel.js";
 
 /** One camera's picture, or a sketch of the floor as it sees it, with a box round each person. */
@@ -41,9 +42,22 @@ export class CameraPanel extends Panel {
     return feet && this.onCanvas(...feet);
   }
 
+  /** A person's left, top, right and bottom in the view's pixels, if it reaches so far. */
+  edgesOf({ x, y, width, height }) {
+    return this.view.mesh ? this.lookUp(x, y, 6)?.slice(2) : [x - width / 2, y - height, x + width / 2, y];
+  }
+
+  /** Left, top, width and height in the footage of all cameras; null if their middle is not in this one's. */
+  inFootage(figure) {
+    const [left, top, right, bottom] = this.edgesOf(figure) ?? [];
+    const inView = [left + right, top + bottom].every((sum, axis) => sum > 0 && sum / 2 < this.view.size[axis]);
+    const scale = this.tile[2] / this.view.size[0];
+    return inView ? [this.tile[0] + left * scale, this.tile[1] + top * scale, (right - left) * scale, (bottom - top) * scale] : null;
+  }
+
   /** Left, top, width and height on the canvas; null if it is out of the picture. */
-  boxOf({ x, y, width, height }) {
-    const edges = this.view.mesh ? this.lookUp(x, y, 6)?.slice(2) : [x - width / 2, y - height, x + width / 2, y];
+  boxOf(figure) {
+    const edges = this.edgesOf(figure);
     if (!edges) return null;
     const [[left, top], [right, bottom]] = [this.onCanvas(edges[0], edges[1]), this.onCanvas(edges[2], edges[3])];
     const inView = right > 0 && bottom > 0 && left < this.pen.width && top < this.pen.height;
@@ -54,10 +68,11 @@ export class CameraPanel extends Panel {
     const { pen, player, footage } = this;
     const traced = (paths) => paths.map((path) => path.map((point) => this.onCanvas(...point)));
     const filmed = this.tile && player.layers.footage && footage.shown !== null;
+    const halo = filmed && "#0008";
     if (filmed) pen.context.drawImage(footage.picture, ...this.tile, 0, 0, pen.width, pen.height);
     else pen.paths(traced(this.view.grid), { stroke: "#fff", alpha: 0.13 });
-    pen.paths(traced(this.view.area), { stroke: "#fff", width: 1.25, alpha: 0.5 });
-    pen.paths(traced(this.view.marks), { stroke: "#fff", width: 1.5, alpha: 0.85, dash: [5, 5] });
+    pen.paths(traced(this.view.area), { stroke: "#fff", halo, width: 1.25, alpha: 0.5 });
+    pen.paths(traced(this.view.marks), { stroke: "#fff", halo, width: 1.5, alpha: 0.85, dash: [5, 5] });
 
     // Boxes keep to the picture, which can be a little behind the clock.
     const frameTime = filmed ? footage.shown : player.times[player.moment];
@@ -68,25 +83,42 @@ export class CameraPanel extends Panel {
     // In a crowd, trails would only hide the people.
     this.drawTrails(this.crowded ? boxed.filter(({ person }) => person === player.selected) : boxed, 2.5);
     this.targets = boxed.map((figure) => this.drawPerson(figure, filmed));
+    this.drawLabels(boxed);
     for (const box of this.truthAt(frameTime).map((row) => this.boxOf(row))) {
-      if (box) pen.box(...box, { stroke: "#fff", dash: [2, 3] });
+      if (box) pen.box(...box, { stroke: "#fff", halo, dash: [2, 3] });
     }
     const wrong = player.mistake && this.boxOf(player.mistake);
     if (wrong) pen.box(wrong[0] - 4, wrong[1] - 4, wrong[2] + 8, wrong[3] + 8, { stroke: "#ff5d5d", width: 3 }, 6);
+    // Long footage has fewer pictures than frames.
+    const stale = filmed && !player.playing && footage.pictureAt(player.time) === frameTime;
+    const frame = stale && this.data.frames[lastUpTo(player.times, frameTime)];
+    if (stale && frame !== this.data.frames[player.moment]) {
+      pen.tag(`Picture of frame ${frame}`, [pen.width / 2, pen.height - 14], { fill: "#000", colour: "#fff" });
+    }
+  }
+
+  /** The followed and the ringed come first, then the nearest, so that they keep their places. */
+  drawLabels(figures) {
+    const { selected, ringed } = this.player;
+    const first = ({ person }) => (person === selected) + ringed.includes(person);
+    for (const figure of figures.toReversed().sort((a, b) => first(b) - first(a))) {
+      const { person, box: [left, top, width, height] } = figure;
+      const spared = height <= (this.crowded ? 48 : 16) || (ringed.length && figures.length > 10);
+      if (spared && !first(figure)) continue;
+      const style = { fill: person.colour, colour: ON_COLOUR, alpha: this.strength(person), size: 10 };
+      this.pen.label(String(person.id), [left + width / 2, top - 8], style, 11);
+    }
   }
 
   drawPerson({ person, box, x: floorX, y: floorY, vx, vy }, filmed) {
     const { pen, player } = this;
     const [left, top, width, height] = box;
-    const [x, alpha, followed] = [left + width / 2, this.strength(person), person === player.selected];
+    const [x, alpha, followed] = [left + width / 2, this.strength(person), person === player.selected || player.ringed.includes(person)];
     if (!filmed) pen.box(...box, { fill: person.colour, alpha: 0.22 * alpha });
     pen.box(...box, { stroke: person.colour, width: followed ? 3 : 1.5, alpha });
     if (!this.view.mesh && player.layers.arrows && Math.hypot(vx, vy) * pen.width > 16 * this.view.size[0]) {
       const [[from, to]] = this.placed([[[floorX, floorY], [floorX + vx / 2, floorY + vy / 2]]]);
       pen.arrow(from, to, { stroke: person.colour, width: 2, alpha });
-    }
-    if (height > (this.crowded ? 48 : 16) || followed) {
-      pen.tag(String(person.id), [x, top - 8], { fill: person.colour, colour: ON_COLOUR, alpha, size: 10 });
     }
     return { person, x, y: top + height / 2, across: Math.max(width / 2, 8), up: height / 2 + 12 };
   }

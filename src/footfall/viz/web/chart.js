@@ -1,7 +1,7 @@
 import { byId, shiftAt } from "footfall/basics.js";
 import { Pen } from "footfall/pen.js";
 
-const TICK_SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 86400];
+const TICK_SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 86400, 604800];
 
 /** People over time, behind the scrubber, with the followed person's stretches under it. */
 export function connectChart({ data, player, clock }) {
@@ -31,14 +31,15 @@ export function connectChart({ data, player, clock }) {
     }
     pen.paths([[[0, top], [pen.width, top]]], { stroke: pen.theme.soft, alpha: 0.4, dash: [2, 4] });
     const small = { colour: pen.theme.soft, size: 10, weight: 400 };
-    pen.text(`People over time, 0 to ${most}`, [pen.width, 6], { ...small, align: "right" });
+    pen.text(data.headcount.some(Boolean) ? `People over time, 0 to ${most}` : "Nobody at any time", [pen.width, 6], { ...small, align: "right" });
 
-    const tick = TICK_SECONDS.find((length) => (length / seconds) * pen.width > 72) ?? seconds;
+    const room = 24 + 6 * clock(player.end).length;
+    const tick = TICK_SECONDS.find((length) => (length / seconds) * pen.width > room) ?? seconds;
     const offset = shiftAt(data.clock, player.start);
     for (let time = Math.ceil((player.start + offset) / tick) * tick - offset; time <= player.end; time += tick) {
       const x = across(time);
       pen.paths([[[x, base], [x, base + 4]]], { stroke: pen.theme.soft });
-      if (x > 22 && x < pen.width - 22) pen.text(clock(time), [x, base + 11], small);
+      if (x > room / 2 - 12 && x < pen.width - room / 2 + 12) pen.text(clock(time), [x, base + 11], small);
     }
     const spans = drawnFor?.stretches.map(({ start, end }) => [[across(start), base], [across(end), base]]);
     if (spans) pen.paths(spans, { stroke: drawnFor.colour, width: 5 });

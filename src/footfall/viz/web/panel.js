@@ -18,7 +18,8 @@ export class Panel {
       this.redraw();
     }).observe(canvas);
     canvas.addEventListener("click", (event) => {
-      if (!this.dragged) this.player.set({ selected: this.personAt(event) });
+      const role = event.shiftKey && this.player.selected ? "other" : "selected";
+      if (!this.dragged) this.player.set({ [role]: this.personAt(event) });
     });
     canvas.addEventListener("pointermove", (event) => {
       canvas.classList.toggle("pointing", this.personAt(event) !== null);
@@ -26,7 +27,8 @@ export class Panel {
   }
 
   redraw() {
-    if (!this.visible || !this.pen.width) return;
+    const printing = document.documentElement.matches(".printing");
+    if (!(this.visible || printing) || !this.pen.width) return;
     this.pen.clear();
     this.draw();
   }
@@ -44,7 +46,9 @@ export class Panel {
   }
 
   strength(person) {
-    return this.player.selected === null || this.player.selected === person ? 1 : 0.5;
+    const { selected, ringed } = this.player;
+    if (selected === person || ringed.includes(person)) return 1;
+    return (person.original ?? person).excluded ? 0.2 : selected ? 0.5 : 1;
   }
 
   drawTrails(figures, width) {

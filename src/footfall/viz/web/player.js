@@ -6,6 +6,11 @@ export class Player {
   speed = 1;
   selected = null;
   mistake = null;
+  /** The least sure moment that is being checked, its people, and the other one in a correction. */
+  doubt = null;
+  ringed = [];
+  other = null;
+  pauseAt = Infinity;
   layers = {};
   #listeners = [];
   #asked = false;
@@ -36,7 +41,7 @@ export class Player {
 
   /** Goes to the frame at `time`, or the one before it. */
   seek(time) {
-    this.set({ time: this.times[Math.max(lastUpTo(this.times, time), 0)], mistake: null });
+    this.set({ time: this.times[Math.max(lastUpTo(this.times, time), 0)], mistake: null, pauseAt: Infinity });
   }
 
   step(frames) {
@@ -59,7 +64,7 @@ export class Player {
       const unwatched = lastUpTo(this.covered, time) % 2 === 1;
       const next = this.times[lastUpTo(this.times, time) + 1];
       if (unwatched && next > time + 1) time = next;
-      this.set({ time, playing: time < this.end });
+      this.set({ time, playing: time < Math.min(this.end, this.pauseAt) });
     }
     this.#lastTick = this.playing ? now : null;
     for (const listener of this.#listeners) listener();
