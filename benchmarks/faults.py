@@ -1,7 +1,8 @@
-"""Plant each fault in each of the first two cameras of the real scenes, and see what check says."""
+"""Plant faults in the first two cameras of the real scenes, and see what check says."""
 
 import sys
 import tempfile
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import cv2
@@ -39,9 +40,49 @@ def plants(scene, view):
         yield "out of step", {"offset": float(steps * step)}, step
 
 
+def subtler(scene):
+    """Yield a fault's name, the kind of finding that names it, and each camera's new pose."""
+    loaded = load_scene(scene)
+    poses = [source.camera.pose for source in loaded.sources]
+    for factor in (1.25, 0.75):
+        yield "the scale 25% off", "scale", [pose * (1, 1, 1, factor) for pose in poses]
+    (x, _), metres = loaded.area.centroid.coords[0], np.eye(4)
+    for view in (0, 1):
+        before, own, after = poses[:view], poses[view], poses[view + 1 :]
+        yield "one camera's scale 25% off", "scale", [*before, own * (1, 1, 1, 1.25), *after]
+        mirror = np.diag([-1.0, 1, 1, 1]) + np.outer(metres[0], metres[3]) * 2 * x
+        yield "one camera mirrored", "mirror", [*before, own @ mirror, *after]
+        for degrees in (-4, 4):
+            turn = cv2.Rodrigues(np.radians([degrees, 0, 0] if view else [0, degrees, 0]))[0]
+            yield "one camera turned by 4°", "disagreement", [*before, turn @ own, *after]
+
+
+def plant_subtler(data, planted):
+    tally = defaultdict(Counter)
+    for name in SCENES:
+        scene = data / f"{name}.toml"
+        for fault, kind, poses in subtler(scene):
+            content = relocated(scene)
+            for table, pose in zip(content["camera"], poses, strict=True):
+                table["calibration"].append(
+                    {"rvec": pose[:, :3].tolist(), "t": pose[:, 3].tolist()}
+                )
+                table["units"] = "m"
+            planted.write_text(tomlkit.dumps(content))
+            findings = footfall.check(planted).findings
+            kinds = {finding.kind for finding in findings}
+            tally[fault].update(planted=1, noticed=bool(kinds), named=kind in kinds)
+            tally[fault].update(misnamed=bool(kinds - {kind, "disagreement"}))
+            if kind not in kinds or kinds - {kind, "disagreement"}:
+                print(f"{fault} in {name}: {list(map(str, findings))}", file=sys.stderr)
+    print("\n| fault | planted | noticed | named | with a wrong cause |\n|---|--:|--:|--:|--:|")
+    for fault, counts in tally.items():
+        print(f"| {fault} |", *(f"{count:d} |" for count in counts.values()))
+
+
 def main(data):
     planted = Path(tempfile.mkdtemp()) / "scene.toml"
-    print("| scene | faults as it is | planted | named | worst error of an offset, steps |")
+    print("| scene | findings as it is | planted | named | worst error of an offset, steps |")
     print("|---|--:|--:|--:|--:|")
     for name in SCENES:
         scene, named, errors = data / f"{name}.toml", [], []
@@ -65,10 +106,11 @@ def main(data):
                     offsets = [found.cameras[camera["name"]].offset for camera in (own, other)]
                     needed = offsets[0] - offsets[1] * (len(cameras) == 2)
                     errors.append(abs(needed + keys["offset"]) / step)
-        faults = len(footfall.check(scene).faults)
+        faults = len(footfall.check(scene).findings)
         print(
             f"| {name} | {faults} | {len(named)} | {sum(named)} | {max(errors):.1f} |", flush=True
         )
+    plant_subtler(data, planted)
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from footfall.jobs.count import count
     from footfall.jobs.demo import demo
     from footfall.jobs.detect import detect
+    from footfall.jobs.edit import edit
     from footfall.jobs.evaluate import evaluate
     from footfall.jobs.export import export
     from footfall.jobs.follow import follow
@@ -35,7 +36,7 @@ __version__ = "0.3.0"
 __all__ = [
     "BoxTracker", "Camera", "Detections", "FootfallError", "Scene", "Tracker", "TrackerConfig",
     "Tracks", "calibrate", "calibrate_from_people", "check", "correct", "count", "demo", "detect",
-    "evaluate", "export", "follow", "fuse", "init", "link", "load_scene", "render", "track",
+    "edit", "evaluate", "export", "follow", "fuse", "init", "link", "load_scene", "render", "track",
     "train", "write_report",
 ]  # fmt: skip
 _HOMES = {"Camera": "geometry.camera", "Scene": "scene", "load_scene": "scene"}

@@ -8,10 +8,12 @@ import sys
 
 import cv2
 import numpy as np
+import polars as pl
 import pytest
 from testbed.boxed import edited, shop, square
 
 import footfall
+import footfall.cli
 
 
 @pytest.fixture(scope="module")
@@ -111,6 +113,68 @@ def test_a_drifting_clock_is_only_a_warning(scene, tmp_path, caplog):
 def test_a_wrong_frame_rate_for_the_whole_scene_shows_in_walking_speed(scene, fps):
     (finding,) = footfall.check(edited(scene, lambda s: s.update(fps=fps))).findings
     assert (finding.camera, finding.kind) == (None, "rate")
+
+
+def reposed(scene, change, cameras=(1,)):
+    """Return the scene with `change` made to some cameras' 3x4 poses."""
+
+    def plant(content):
+        for parts in (content["camera"][number]["calibration"] for number in cameras):
+            pose = change(np.column_stack([parts["R"], parts["t"]]))
+            parts.update(R=pose[:, :3].tolist(), t=pose[:, 3].tolist())
+
+    return edited(scene, plant)
+
+
+@pytest.mark.parametrize("factor", [0.75, 1.25])
+@pytest.mark.parametrize(("cameras", "named"), [((0, 1, 2), None), ((1,), "cam1")])
+def test_a_wrong_scale_is_called_one(scene, factor, cameras, named):
+    path = reposed(scene, lambda pose: pose * (1, 1, 1, factor), cameras)
+    (finding,) = footfall.check(path).findings
+    assert (finding.camera, finding.kind) == (named, "scale")
+    assert float(re.search(r"([\d.]+) times", finding.message)[1]) == pytest.approx(factor, 0.05)
+
+
+def test_a_school_is_no_wrong_scale_once_the_height_is_given(tmp_path):
+    path = square(tmp_path, seconds=20, statures=np.full(99, 1.3))
+    assert [finding.kind for finding in footfall.check(path).findings] == ["scale"]
+    assert footfall.check(path, height=1.3).findings == []
+
+
+@pytest.mark.parametrize(
+    "axes", [[(-1, 0, 0, 10), (0, 1, 0, 0)], [(0, 1, 0, 0), (1, 0, 0, 0)]], ids=["back", "x for y"]
+)
+@pytest.mark.parametrize("detect", [True, False])
+def test_one_cameras_mirrored_axes_are_named(scene, axes, detect):
+    path = reposed(scene, lambda pose: pose @ np.vstack([axes, np.eye(4)[2:]]))
+    (finding,) = footfall.check(path, detect=detect).findings
+    assert (finding.camera, finding.kind) == ("cam1", "mirror")
+
+
+@pytest.mark.parametrize("degrees", [(-4, 0, 0), (4, 0, 0), (0, 5, 0)])
+def test_a_rough_calibration_is_not_blamed_on_a_size_or_a_clock(scene, degrees):
+    turn = cv2.Rodrigues(np.radians(degrees))[0]
+    findings = footfall.check(reposed(scene, lambda pose: turn @ pose)).findings
+    assert {(finding.camera, finding.kind) for finding in findings} == {("cam1", "disagreement")}
+
+
+def test_one_odd_stretch_is_no_drift(tmp_path):
+    path = square(tmp_path, seconds=48)
+    boxes = pl.read_csv(tmp_path / "1.csv")
+    frame = pl.col("frame")
+    late = pl.when(frame >= 288).then(frame + 6).otherwise(frame)
+    boxes.with_columns(frame=late).write_csv(tmp_path / "1.csv")
+    assert "drift" not in {finding.kind for finding in footfall.check(path).findings}
+
+
+def test_what_was_not_compared_is_not_called_right(site, tmp_path, monkeypatch, capsys):
+    words = ["footfall", "check", str(site), "--no-detect", "-o", str(tmp_path)]
+    monkeypatch.setattr(sys, "argv", words)
+    with pytest.raises(SystemExit, match=r"^0$"):
+        footfall.cli.main()
+    said = capsys.readouterr().out
+    assert "Not checked: no people were looked for" in said
+    assert "nothing wrong" not in said
 
 
 def test_a_left_handed_world_is_not_refused(scene):

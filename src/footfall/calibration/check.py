@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from footfall.calibration.diagnosis import diagnose
+from footfall.calibration.diagnosis import diagnose, mirrors, unsure
 from footfall.calibration.findings import Diagnosis, Finding
+from footfall.core.body import HEIGHT
 from footfall.core.view_boxes import ViewBoxes
 from footfall.detectors.static import lifeless_figures, showing
 from footfall.geometry.parameters import stated_size
@@ -13,19 +14,25 @@ from footfall.scene import Scene
 from footfall.scene.placement import placement_fault
 
 _TWO_SIZES = "may have a wrong image size: its size is {} x {}, and its calibration says {} x {}"
+_NO_PEOPLE = "no people were looked for, so the views, the scale and the clocks were not compared"
 
 
-def check_scene(scene: Scene, views: list[ViewBoxes]) -> tuple[Diagnosis, list[np.ndarray]]:
+def check_scene(
+    scene: Scene, views: list[ViewBoxes], height: float = HEIGHT
+) -> tuple[Diagnosis, list[np.ndarray]]:
     """Return the diagnosis, and the (n, 4) edges of each camera's figures that never move.
 
-    With no `views`, only the calibrations are judged.
+    With no `views`, only the calibrations are judged. `height` is people's mean, in metres.
     """
     still = [
         lifeless_figures(source, boxes[boxes.score > 0.5], shortest=10.0)
         for source, boxes in zip(scene.sources, views, strict=False)
     ]
     moving = [boxes[~showing(boxes, found)] for boxes, found in zip(views, still, strict=True)]
-    diagnosis = diagnose(scene, moving, reach=10.0) if views else Diagnosis([])
+    if views:
+        diagnosis = diagnose(scene, moving, 10.0, height)
+    else:
+        diagnosis = Diagnosis(mirrors(scene.sources) + unsure(scene.sources), {}, [_NO_PEOPLE])
     named, misplaced, others, edges = {fault.camera for fault in diagnosis.faults}, [], [], []
     for source, figures in zip(scene.sources, still or [[]] * len(scene.sources), strict=True):
         fault = placement_fault(source, scene.area if scene.file.area else None)

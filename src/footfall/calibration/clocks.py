@@ -98,7 +98,8 @@ def _estimate(views: list[ViewObservations], view: int, reach: float) -> _Estima
     parts = np.array_split(np.arange(len(moments)), _PARTS)
     rivals = (_better(shifted[:, part], shifted[best, part]) for part in parts)
     local = np.array([rival if surely else best for rival, surely in rivals])
-    if np.ptp(shifts[local]) > max(_TOLERABLE_DRIFT, 1.5 * step):
+    peaks = np.array([_mean(shifted[:, part]).argmax() for part in parts])
+    if np.ptp(shifts[local]) > max(_TOLERABLE_DRIFT, 1.5 * step) and _is_trend(peaks):
         middles = [moments[part].mean() for part in parts]
         course = ", ".join(f"{shifts[n]:+.2f} s at {t:.0f} s" for n, t in zip(local, middles))  # noqa: B905
         finding = Finding(source.name, "drift", f"has a clock that drifts; it needs {course}")
@@ -115,6 +116,13 @@ def _estimate(views: list[ViewObservations], view: int, reach: float) -> _Estima
         message += ", so set offset = " + ", ".join(f"{v:.2f} for {k!r}" for k, v in placed.items())
     finding = Finding(source.name, "offset", message, gain > _DECISIVE_GAIN and abs(offset) > 1)
     return _Estimate(gain, finding, own.retimed(own.boxes.times + shifts[best]), offset)
+
+
+def _is_trend(values: np.ndarray) -> bool:
+    """Say whether values go one way throughout, and would still without any one of them."""
+    steps = np.diff(values) * np.sign(values[-1] - values[0])
+    rests = [np.ptp(np.delete(values, n)) for n in range(len(values))]
+    return bool((steps >= 0).all() and min(rests) >= np.ptp(values) / 4)
 
 
 def _neighbours(views: list[ViewObservations], view: int) -> list[ViewObservations]:

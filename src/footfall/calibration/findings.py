@@ -3,7 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-Kind = Literal["calibration", "swap", "size", "offset", "drift", "rate", "disagreement", "still"]
+Kind = Literal[
+    "calibration", "swap", "size", "scale", "mirror", "unsure", "offset", "drift", "rate",
+    "disagreement", "still",
+]  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,8 @@ class Diagnosis:
     findings: list[Finding]
     cameras: dict[str, Measures] = field(default_factory=dict)
     """Empty if there were no boxes to measure with."""
+    unchecked: list[str] = field(default_factory=list)
+    """What could not be checked, and why."""
 
     @property
     def faults(self) -> list[Finding]:

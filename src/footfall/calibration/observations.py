@@ -10,9 +10,17 @@ from footfall.core.jit import kernel
 from footfall.core.timeline import pictures_at
 from footfall.core.view_boxes import ViewBoxes
 from footfall.fusion.gaussian import SingleView, load, single_view, update, within_gate
-from footfall.fusion.measurement_model import RELATIVE_NOISE, Measurements, measure
+from footfall.fusion.measurement_model import (
+    FEET,
+    HEAD,
+    RELATIVE_NOISE,
+    SIDE,
+    Measurements,
+    measure,
+)
 from footfall.scene.source import CameraSource
 
+LEAST_BOXES = 20
 _WORST_SHAPE, _POSSIBLE_SHAPE, _MOST_GAIN = -6.0, -5.0, 5.0
 _CONFIG = FusionConfig()
 _OUTLIER_RATE = _CONFIG.outlier_rate
@@ -58,6 +66,24 @@ class ViewObservations:
         """The mean log likelihood that its boxes are the size of people on the floor; 0 at best."""
         fits = np.clip(self.alone.shape, _WORST_SHAPE, 0)
         return _WORST_SHAPE + (fits - _WORST_SHAPE).sum() / max(len(self.boxes), 1)
+
+    @cached_property
+    def stature(self) -> float:
+        """The median height of its people, in metres, by their heads and feet alone; or NaN."""
+        sides, found = [SIDE, HEAD, FEET], self.measurements
+        planes = found.planes[np.isfinite(found.variance).all(1)][:, sides]
+        planes = planes[np.abs(np.linalg.det(planes[..., :3])) > 1e-6]
+        if len(planes) < LEAST_BOXES:
+            return np.nan
+        heights = np.linalg.solve(planes[..., :3], -planes[..., 3:])[:, 2]
+        return float(np.median(heights)) + _CONFIG.stoop
+
+    def rescaled(self, factor: float) -> ViewObservations:
+        """Return the same boxes, on a floor whose lengths are all `factor` times as long."""
+        calibration = self.source.calibration
+        calibration = replace(calibration, scale=calibration.scale * factor)
+        camera = calibration.camera(self.source.camera.size)
+        return replace(self, source=replace(self.source, calibration=calibration, camera=camera))
 
     def retimed(self, times: np.ndarray) -> ViewObservations:
         """Return the same boxes, with other times for their pictures."""

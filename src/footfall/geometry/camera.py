@@ -53,6 +53,12 @@ class Camera:
             return None
         return np.linalg.solve(self.pose[:, :3], -self.pose[:, 3])
 
+    @property
+    def is_right_handed(self) -> bool:
+        """Whether the floor's y is anticlockwise of its x, as seen from the camera's side."""
+        pose, flipped = self.pose, np.linalg.det(self.intrinsics) < 0
+        return bool(np.cross(pose[:, 0], pose[:, 1]) @ pose[:, 3] < 0) != bool(flipped)
+
     def jacobian(self, floor: np.ndarray) -> np.ndarray:
         """Return (..., 2, 2): the pixels moved by a metre along x, and along y."""
         nudge, here = 0.01, self.project(floor)[0]

@@ -39,7 +39,7 @@ class Lens:
 
     def undistort(self, points: np.ndarray) -> np.ndarray:
         """Return unit rays for (..., 2) image-plane points; NaN where the model does not reach."""
-        (radii, angles), aim = self._table, points
+        (angles, radii), aim = self._table, points
         # Only the radial part can be looked up. The rest is small, and is taken out by iterating.
         for _ in range(8 if self._is_tangential else 1):
             radius = np.hypot(aim[..., :1], aim[..., 1:])
@@ -50,10 +50,14 @@ class Lens:
                 aim = aim + points - self.distort(rays)[0]
         return rays
 
+    def profile(self, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return even angles off the axis, the radius of each, and p1, p2 and s1 to s4."""
+        angles = np.linspace(0, self._widest_angle * (1 - 1e-9), count)
+        return angles, self._radius(angles), self.coefficients[_TANGENTIAL] * self._is_tangential
+
     @cached_property
     def _table(self) -> tuple[np.ndarray, np.ndarray]:
-        angles = np.linspace(0, self._widest_angle * (1 - 1e-9), 8192)
-        return self._radius(angles), angles
+        return self.profile(8192)[:2]
 
     @cached_property
     def _is_tangential(self) -> bool:

@@ -23,10 +23,13 @@ class Calibration:
     parts: Mapping[str, Any]
     size: Size
     units: str | None
+    scale: float = 1.0
+    """A further factor on its lengths, with which a check tries other scales."""
 
     def camera(self, size: Size) -> Camera:
         """Return the camera for pictures of `size`."""
-        return build_camera(self.parts, self.size, self.units).resized(size)
+        camera = build_camera(self.parts, self.size, self.units).resized(size)
+        return replace(camera, pose=camera.pose * (1, 1, 1, self.scale))
 
     def rereadings(self) -> Iterator[tuple[str, Calibration]]:
         """Yield what each common mistake would be, and the calibration with it put right."""
@@ -60,6 +63,12 @@ def implied_size(parts: Mapping[str, Any], least: np.ndarray) -> Size:
         raise FootfallError("the image size is not known; give the camera a size = [width, height]")
     width, height = np.maximum(2 * _intrinsics(parts)[:2, 2] + 1, least)
     return round(width), round(height)
+
+
+def principal_point(parts: Mapping[str, Any]) -> np.ndarray | None:
+    """Return the pixel on the lens's axis, if the calibration says."""
+    parts = _factored(parts, None)
+    return _intrinsics(parts)[:2, 2] if "K" in parts else None
 
 
 def stated_size(parts: Mapping[str, Any]) -> Size | None:

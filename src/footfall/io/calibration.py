@@ -28,6 +28,7 @@ _SPELLINGS = {
     "width": "width imagewidth",
     "height": "height imageheight",
     "detected": "detectedframes",
+    "doubts": "doubts",
 }
 _NAMES = {spelling: name for name, all_ in _SPELLINGS.items() for spelling in all_.split()}
 

@@ -224,8 +224,13 @@ class SceneFile(_Table):
 
 def read_scene_file(path: Path) -> SceneFile:
     """Parse and check a scene file; an error names the line and the key."""
+    return parse_scene_file(read_text(path), path)
+
+
+def parse_scene_file(text: str, path: Path) -> SceneFile:
+    """Do the same with the text of the file at `path`."""
     with file_errors(path, tomllib.TOMLDecodeError, cause="not valid TOML"):
-        content = tomllib.loads(text := read_text(path))
+        content = tomllib.loads(text)
     if isinstance(version := content.get("version"), int) and version > VERSION:
         raise FileError(path, f"is a version {version} scene; upgrade footfall to read it")
     try:

@@ -4,26 +4,25 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
 import shapely
-import tomlkit
 
 from footfall.calibration.people.footage import Surveyed, open_sources, survey_sources
 from footfall.calibration.people.model import as_parts
 from footfall.calibration.people.scale import Measured
 from footfall.calibration.people.solve import Floor, Placement
-from footfall.calibration.saving import calibration_text, camera_table, numbered, replace_keys
+from footfall.calibration.saving import calibration_text, keep
 from footfall.core.body import HEIGHT
 from footfall.core.config.calibration import CalibrationConfig
 from footfall.core.progress import Progress, silent
 from footfall.detectors import DEFAULT_DETECTOR, AnyDetector
 from footfall.detectors.sampling import load_detector
 from footfall.errors import FileError, FootfallError
-from footfall.io.files import atomic_write, check_output, file_name, read_text
+from footfall.io.files import atomic_write, check_output, file_name
 from footfall.io.scene_file import SceneFile, read_scene_file
+from footfall.io.scene_text import SceneText, replace_keys
 from footfall.jobs import require_vision
 from footfall.scene.source import CameraSource
 from footfall.viz.survey import draw_grid, stitch_plan
@@ -60,11 +59,9 @@ def calibrate_from_people(
     floors, placed = found.survey.floors, {}
     # A camera alone is the least sure, and would then hold the others to its errors.
     if floors and floors[0].placed and (len(floors[0].names) > 1 or found.survey.is_whole):
-        document, placed = tomlkit.parse(read_text(path)), floors[0].placed
-        write_floor(document, path.parent, floors[0], found)
-        with atomic_write(path.resolve()) as scratch:
-            scratch.write_text(tomlkit.dumps(document), encoding="utf-8")
-            scratch.chmod(path.stat().st_mode)  # It may be private, for a stream's password.
+        text, placed = SceneText.read(path), floors[0].placed
+        write_floor(text, path.parent, floors[0], found)
+        text.write(path)
     if faults := found.survey.faults:
         raise FileError(path, ". ".join(faults))
     return placed
@@ -100,8 +97,7 @@ class Surveyor:
         return survey_sources(sources, file, detect, config, measured, progress)
 
     def _measured(self, file: SceneFile) -> Measured | None:
-        if not _HEIGHTS[0] <= self.height <= _HEIGHTS[1]:
-            raise FootfallError(f"--height is people's mean height in metres, not {self.height}")
+        check_height(self.height)
         if self.camera_height and self.length:
             raise FootfallError("give --camera-height or --length, and not both")
         if (self.camera_height or self.length) and any(t.calibration for t in file.camera):
@@ -109,6 +105,12 @@ class Surveyor:
         if self.length:
             return Measured(self.length[0], self.length[5], self.length[1:5])
         return Measured(*self.camera_height) if self.camera_height else None
+
+
+def check_height(height: float) -> None:
+    """Refuse a mean height that people do not have."""
+    if not _HEIGHTS[0] <= height <= _HEIGHTS[1]:
+        raise FootfallError(f"--height is people's mean height in metres, not {height}")
 
 
 def _check_frame(file: SceneFile, path: Path) -> None:
@@ -123,27 +125,27 @@ def _check_frame(file: SceneFile, path: Path) -> None:
         )
     if file.area:
         logger.warning("%s: its area gives way to where people walk, on new axes", path)
-    if file.plan and _PLAN not in file.plan.image:
-        logger.warning("%s: set its plan's extent again, on the new axes", path)
+    if file.plan and file.plan.extent and _PLAN not in file.plan.image:
+        logger.warning("%s: lay the site on its plan again, with footfall edit", path)
 
 
-def write_floor(document: Any, folder: Path, floor: Floor, found: Surveyed) -> None:
+def write_floor(text: SceneText, folder: Path, floor: Floor, found: Surveyed) -> None:
     """Write a floor's calibrations and pictures below `folder`, and name them in its scene."""
-    views = []
+    views, below = [], folder / "calibration"
     for name in (name for name in floor.names if name in found.boxes):
         source, boxes, placement = found.sources[name], found.boxes[name], floor.placed.get(name)
         view, camera = found.pictures[name], placement.camera if placement else source.camera
         views += [] if view is None else [(view, camera)]
         if placement is None:
             continue
-        content = {"made_by": MAKER, **as_parts(placement.camera)}
+        content = {"made_by": MAKER, "camera": name, **as_parts(placement.camera)}
         content["uncertainty"] = round(placement.uncertainty, 3)
         if source.boxes is None:
             content["detected_frames"] = source.numbers[np.isin(source.times, boxes.times)].tolist()
-        path = _kept(folder, f"{file_name(name)}.json", calibration_text(content).encode())
+        path = keep(below / f"{file_name(name)}.json", calibration_text(content).encode())
         with atomic_write(picture := path.with_suffix(".jpg")) as scratch:
             scratch.write_bytes(_jpeg(draw_grid(view, camera, floor.area, boxes, name)))
-        table, offset = camera_table(document, name), round(source.offset + placement.offset, 3)
+        table, offset = text.camera(name), round(source.offset + placement.offset, 3)
         stale = ["units"] + ["size"] * (list(table.get("size", [])) != content["size"])
         replace_keys(table, "calibration", path.relative_to(folder).as_posix(), stale)
         replace_keys(table, "offset", offset + 0.0)
@@ -153,25 +155,12 @@ def write_floor(document: Any, folder: Path, floor: Floor, found: Surveyed) -> N
             *(name, placement.camera.position[2], offset, placement.uncertainty, picture),
         )
     new_axes = len(floor.placed) == len(floor.names)
-    if new_axes or ("area" not in document and floor.is_all_walked):
-        replace_keys(document, "area", shapely.get_coordinates(floor.area)[:-1].round(2).tolist())
-    if views and floor.placed and _PLAN in document.get("plan", {}).get("image", _PLAN):
-        plan, table = stitch_plan(views, floor.area), tomlkit.inline_table()
-        image = _kept(folder, f"{_PLAN}.jpg", _jpeg(plan.picture)).relative_to(folder)
-        table.update({"image": image.as_posix(), "extent": list(plan.extent)})
-        document.pop("plan", None)
-        document["plan"] = table
-
-
-def _kept(folder: Path, name: str, content: bytes) -> Path:
-    """Put `content` in the folder of calibrations, where no other file is replaced or touched."""
-    for path in numbered(folder / "calibration" / name):
-        if not path.exists():
-            with atomic_write(path) as scratch:
-                scratch.write_bytes(content)
-        if path.is_file() and path.read_bytes() == content:
-            break
-    return path
+    if new_axes or ("area" not in text.root and floor.is_all_walked):
+        replace_keys(text.root, "area", shapely.get_coordinates(floor.area)[:-1].round(2).tolist())
+    if views and floor.placed and all(_PLAN in str(plan) for plan in text.tables("plan")):
+        plan = stitch_plan(views, floor.area)
+        image = keep(below / f"{_PLAN}.jpg", _jpeg(plan.picture)).relative_to(folder)
+        text.set_table("plan", {"image": image.as_posix(), "extent": list(plan.extent)})
 
 
 def _jpeg(picture: np.ndarray) -> bytes:

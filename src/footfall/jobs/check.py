@@ -6,6 +6,7 @@ import cv2
 
 from footfall.calibration.check import check_scene
 from footfall.calibration.findings import Diagnosis
+from footfall.core.body import HEIGHT
 from footfall.core.progress import Progress, silent
 from footfall.core.timeline import DEFAULT_RATE
 from footfall.core.view_boxes import ViewBoxes
@@ -13,6 +14,7 @@ from footfall.detectors import DEFAULT_DETECTOR, AnyDetector
 from footfall.detectors.sampling import Budget, box_steps, sample_boxes
 from footfall.io.files import atomic_write, check_output, file_name
 from footfall.jobs import require_vision
+from footfall.jobs.calibrate_from_people import check_height
 from footfall.scene import load_scene
 from footfall.viz.diagnostics import draw_coverage, draw_view
 
@@ -24,6 +26,7 @@ def check(
     output: Path | str | None = None,
     *,
     detect: bool = True,
+    height: float = HEIGHT,
     detector: AnyDetector = DEFAULT_DETECTOR,
     device: str | None = None,
     progress: Progress = silent,
@@ -31,7 +34,9 @@ def check(
     """Find what is wrong with a scene, and draw its views and coverage into the folder `output`.
 
     Cameras with no boxes are shown to `detector`. Without `detect`, only their geometry is checked.
+    The scale is judged by people's mean `height`, in metres.
     """
+    check_height(height)
     loaded = load_scene(scene, with_boxes=True, strict=False)
     names = [file_name(source.name) for source in loaded.sources]
     files = [*(f"view-{n}-{name}.png" for n, name in enumerate(names, 1)), "coverage.png"]
@@ -48,7 +53,7 @@ def check(
         _, views = sample_boxes(
             loaded, times, _SAMPLE, detector=detector, device=device, progress=progress
         )
-    diagnosis, still = check_scene(loaded, views)
+    diagnosis, still = check_scene(loaded, views, height)
 
     if paths:
         pictures = [draw_view(loaded, *pair) for pair in zip(loaded.sources, still, strict=True)]

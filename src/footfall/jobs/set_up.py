@@ -19,6 +19,7 @@ from footfall.core.progress import Progress
 from footfall.errors import FileError, FootfallError, file_errors
 from footfall.io.files import check_output, read_text, write_text
 from footfall.io.scene_file import SceneFile, read_scene_file
+from footfall.io.scene_text import SceneText
 from footfall.jobs.calibrate_from_people import MAKER, Surveyor, write_floor
 from footfall.jobs.init import find_layout
 from footfall.scene.layouts.own import is_footage
@@ -113,7 +114,7 @@ def _describe(inputs: Sequence[Path], output: Path, fps: float | None) -> SceneF
 
 def _moved(
     file: SceneFile, path: Path, folder: Path, names: Sequence[str], bare: bool = False
-) -> tomlkit.TOMLDocument:
+) -> SceneText:
     """Return the scene at `path` as a file in `folder` would have it, with only some cameras.
 
     A `bare` one has nothing that is placed on the first floor.
@@ -133,12 +134,12 @@ def _moved(
     for table in (content, content.get("plan", {}), *content["camera"]):
         for key in table.keys() & {"labels", "image", "source", "boxes", "calibration"}:
             table[key] = spelt(table[key])
-    return tomlkit.parse(_HEADING + tomlkit.dumps(content))
+    return SceneText(_HEADING + tomlkit.dumps(content))
 
 
-def _write_scene(path: Path, document: tomlkit.TOMLDocument) -> None:
+def _write_scene(path: Path, document: SceneText) -> None:
     """Keep a different file that is there under a numbered name, as it may have been edited."""
-    text = tomlkit.dumps(document)
+    text = str(document)
     with file_errors(path):
         if path.exists() and path.read_bytes().replace(b"\r\n", b"\n") != text.encode():
             spare = next(name for name in numbered(path) if not name.exists())

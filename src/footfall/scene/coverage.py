@@ -28,11 +28,18 @@ def well_seen_floor(sources: Sequence[CameraSource]) -> shapely.Geometry:
         near = np.linalg.solve(camera.pose[:, [0, 1, 3]], ray)
         centre = np.round(near[:2] / (near[2] or 1) / _CELL) * _CELL
         floor = Grid.covering((*(centre - _REACH), *(centre + _REACH)), _CELL).centres()
-        floor = floor[camera.project(floor)[1] & source.sees(floor)]
-        best, worst = camera.resolution(floor)
-        floor = floor[(best * HEIGHT > _SMALLEST_PERSON) & (worst * _WORST_METRES_A_PIXEL > 1)]
+        floor = floor[source.sees(floor)]
+        floor = floor[sees_well(camera, floor)]
         squares += list(shapely.box(*(floor - _CELL / 2).T, *(floor + _CELL / 2).T))
     return shapely.union_all(squares).simplify(_CELL)
+
+
+def sees_well(camera: Camera, floor: np.ndarray) -> np.ndarray:
+    """Say whether the feet of someone at each (n, 2) point are in view, and can be placed."""
+    seen = camera.project(floor)[1]
+    best, worst = camera.resolution(floor[seen])
+    seen[seen] = (best * HEIGHT > _SMALLEST_PERSON) & (worst * _WORST_METRES_A_PIXEL > 1)
+    return seen
 
 
 def points_within(area: shapely.Geometry, count: int = 4000) -> np.ndarray:

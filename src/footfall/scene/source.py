@@ -28,6 +28,12 @@ class CameraSource(TimedCamera):
     calibration: Calibration
     ignore: shapely.Geometry
 
+    @property
+    def doubts(self) -> list[str]:
+        """The warnings with which its calibration was saved."""
+        found = self.calibration.parts.get("doubts")
+        return list(map(str, found)) if isinstance(found, list) else []
+
     def sees(self, floor: np.ndarray) -> np.ndarray:
         """Say whether a person at each (..., 2) floor point is in the picture."""
         pixels, in_view = self.camera.project(floor[..., None, :], BODY_HEIGHTS)

@@ -4,12 +4,13 @@ import cv2
 import numpy as np
 import shapely
 
-from footfall.calibration.from_points import Fit
-from footfall.calibration.subject import Subject
+from footfall.calibration.points.fit import Fit
+from footfall.calibration.subject import Clicks, Subject
 from footfall.geometry.floor_lines import in_picture, metre_grid, outlines
 from footfall.geometry.grid import Grid
 from footfall.scene import Scene
 from footfall.scene.source import CameraSource
+from footfall.viz.bearings import draw_bearings, through
 from footfall.viz.drawing import disc, label, stroke
 
 _WIDTH = 1280
@@ -34,6 +35,7 @@ def draw_view(scene: Scene, source: CameraSource, still: np.ndarray) -> np.ndarr
     stroke(picture, in_picture(camera, outlines(scene.obstacles)), _SHUT, 2)
     stroke(picture, [ring * scale for ring in outlines(source.ignore)], _SHUT, 2)
     stroke(picture, [outlines(shapely.box(*edges))[0] * scale for edges in still], _STILL, 2)
+    draw_bearings(picture, through(camera), _bounds(scene), scene.file)
     cv2.rectangle(picture, (0, 0), (size[0], 34), _INK, -1)
     legend = "white: 1 m grid   yellow: area   red: obstacles, ignore   pink: never moves"
     label(picture, f"{source.name}     {legend}", (5, 17), _GRID, from_left=True)
@@ -62,6 +64,12 @@ def draw_coverage(scene: Scene) -> np.ndarray:
     stroke(picture, [place(line) for line in metre_grid(_bounds(scene))], _GRID, 1)
     stroke(picture, [place(ring) for ring in outlines(scene.area)], _INK, 2)
     stroke(picture, [place(ring) for ring in outlines(scene.obstacles)], _SHUT, 2)
+    whole = shapely.box(*low, *high)
+
+    def trace(paths: list[np.ndarray]) -> list[np.ndarray]:
+        return [place(path) for path in paths if whole.intersects(shapely.LineString(path))]
+
+    draw_bearings(picture, trace, _bounds(scene), scene.file)
     for source in (source for source in scene.sources if source.name in spots):
         spot, facing = spots[source.name], source.camera.pose[2, :2] * reach / 15
         stroke(picture, [place(np.array([spot, spot + facing]))], _INK, 2)
@@ -73,11 +81,15 @@ def draw_coverage(scene: Scene) -> np.ndarray:
     return picture
 
 
-def draw_fit(subject: Subject, fit: Fit, pixels: np.ndarray, floor: np.ndarray) -> np.ndarray:
+def draw_fit(subject: Subject, fit: Fit, clicks: Clicks) -> np.ndarray:
     """Draw a fitted camera's metre grid over its picture, and each clicked point's error."""
     scale = max(_WIDTH / max(subject.size), 1)
     picture = cv2.resize(subject.picture(), None, fx=scale, fy=scale)
-    stroke(picture, [(line + 0.5) * scale - 0.5 for line in subject.grid(fit, floor)], _AREA)
+    (pixels, floor), trace = clicks.pairs, through(fit.camera.resized(picture.shape[1::-1]))
+    reach = min(np.ptp(floor, axis=0).max() / 3 + 2, 20)
+    bounds = [*floor.min(0) - reach, *floor.max(0) + reach]
+    stroke(picture, trace(metre_grid(bounds)), _AREA)
+    draw_bearings(picture, trace, bounds, subject.file)
     for number, at in enumerate((pixels + 0.5) * scale - 0.5):
         cv2.circle(picture, at.round().astype(int).tolist(), 6, _SHUT, 2, cv2.LINE_AA)
         text = f"{number + 1}: {fit.pixel_errors[number]:.1f} px"

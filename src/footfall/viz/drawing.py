@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
+from footfall.viz.fonts import lettering
 from footfall.viz.palette import Colour
 
 _FRACTION_BITS = 4
@@ -44,7 +45,7 @@ def arrow(picture: np.ndarray, start: np.ndarray, end: np.ndarray, colour: Colou
 
 def label_size(text: str, scale: float) -> tuple[int, int]:
     """Return the width and the height of a label's patch."""
-    (width, height), _ = cv2.getTextSize(text, _FONT, scale, 1)
+    width, height = _extent(text, scale)
     return width + 10, height + 8
 
 
@@ -58,7 +59,7 @@ def label(
     from_left: bool = False,
 ) -> None:
     """Write text centred on `at`, or starting there, moved if need be to lie in the picture."""
-    (width, height), _ = cv2.getTextSize(text, _FONT, scale, 1)
+    (width, height), (text, face) = _extent(text, scale), lettering(text)
     half = np.array([width + 10, height + 8]) // 2
     middle = np.add(at, (half[0] * from_left, 0))
     x, y = np.clip(middle, half, picture.shape[1::-1] - half).round().astype(int).tolist()
@@ -66,4 +67,13 @@ def label(
         cv2.rectangle(picture, (x - half[0], y - half[1]), (x + half[0], y + half[1]), patch, -1)
     capital = cv2.getTextSize("0", _FONT, scale, 1)[0][1]
     corner = x - width // 2, y + round(0.42 * capital)
-    cv2.putText(picture, text, corner, _FONT, scale, colour, 1, cv2.LINE_AA)
+    if face is None:
+        cv2.putText(picture, text, corner, _FONT, scale, colour, 1, cv2.LINE_AA)
+    else:
+        cv2.putText(picture, text, corner, colour, face, capital)
+
+
+def _extent(text: str, scale: float) -> tuple[int, int]:
+    text, face = lettering(text)
+    width, height = cv2.getTextSize(text, _FONT, scale, 1)[0]
+    return cv2.getTextSize((0, 0), text, (0, 0), face, height)[2] if face else width, height

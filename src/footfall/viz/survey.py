@@ -12,6 +12,7 @@ from footfall.geometry.camera import Camera
 from footfall.geometry.floor_lines import in_picture, metre_grid, outlines
 from footfall.geometry.grid import Grid
 from footfall.io.plan import FloorPlan
+from footfall.viz.bearings import draw_bearings, through
 from footfall.viz.drawing import disc, label, stroke
 
 _SIDE, _PLAN_SIDE = 1280, 1200
@@ -36,6 +37,7 @@ def draw_grid(
     sure = boxes[boxes.score >= np.median(boxes.score)]
     for spot in feet(sure.box[:: len(sure) // _MOST_FEET + 1]):
         disc(picture, spot * scale, 1.5, _FEET)
+    draw_bearings(picture, through(camera), area.bounds)
     legend = "white: 1 m grid   yellow: area   blue: feet"
     label(picture, f"{title}     {legend}", (0, 0), _GRID, _INK, from_left=True)
     return picture

@@ -23,10 +23,8 @@ class World(NamedTuple):
     @classmethod
     def of(cls, camera: Camera) -> World:
         """Return the world of a given camera."""
-        pose = camera.pose
         middle = camera.to_floor(np.multiply(camera.size, (0.5, 0.9)))
-        upwards = np.cross(pose[:, 0], pose[:, 1]) @ pose[:, 3] < 0
-        return cls(np.nan_to_num(middle).round(), 1.0 if upwards else -1.0)
+        return cls(np.nan_to_num(middle).round(), 1.0 if camera.is_right_handed else -1.0)
 
     def inward(self, floor: np.ndarray) -> np.ndarray:
         """Return the working x + iy of (..., 2) points of the given floor."""

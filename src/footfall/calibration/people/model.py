@@ -31,8 +31,9 @@ def rotation(camera: np.ndarray) -> np.ndarray:
     return np.array([[cr, sr, 0], [-sr, cr, 0], [0, 0, 1]]) @ level
 
 
-def _coefficients(camera: np.ndarray) -> np.ndarray:
-    return _TANGENT * (camera[K1] + 1 / 3) ** np.arange(1, 5)
+def lens_coefficients(k1: np.ndarray | float) -> np.ndarray:
+    """Return OpenCV's four fisheye coefficients, along the last axis, that are tied to `k1`."""
+    return _TANGENT * (k1 + 1 / 3) ** np.arange(1, 5)
 
 
 def _focal(camera: np.ndarray) -> np.ndarray:
@@ -44,7 +45,7 @@ def project(camera: np.ndarray, floor: np.ndarray, height: np.ndarray | float) -
     x, y, z = floor.real - camera[X], floor.imag - camera[Y], height - camera[Z]
     u, v, depth = (a * x + b * y + c * z for a, b, c in rotation(camera))
     aside = np.sqrt(u * u + v * v) + 1e-12
-    angle, (k1, k2, k3, k4) = np.arctan2(aside, depth), _coefficients(camera)
+    angle, (k1, k2, k3, k4) = np.arctan2(aside, depth), lens_coefficients(camera[K1])
     square, (fx, fy) = angle * angle, _focal(camera)
     scale = angle * (1 + square * (k1 + square * (k2 + square * (k3 + square * k4)))) / aside
     return fx * scale * u + camera[CX] + 1j * (fy * scale * v + camera[CY])
@@ -104,7 +105,7 @@ def as_camera(camera: np.ndarray, size: Size) -> Camera:
         np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]]),
         np.column_stack([turn, -turn @ camera[[X, Y, Z]]]),
         size,
-        Lens("fisheye", tuple(_coefficients(camera).tolist())),
+        Lens("fisheye", tuple(lens_coefficients(camera[K1]).tolist())),
     )
 
 

@@ -82,6 +82,11 @@ class Prior:
         return camera
 
 
+def is_television(size: Size) -> bool:
+    """Say whether a size is one of analogue television's, whose pixels are not square."""
+    return size[0] in _TV_WIDTHS and size[1] in _TV_HEIGHTS
+
+
 def priors(size: Size, aspect: float) -> list[Prior]:
     """Return a prior for each stretch worth trying, the usual one first.
 
@@ -89,7 +94,7 @@ def priors(size: Size, aspect: float) -> list[Prior]:
     width over their height.
     """
     narrow, wide = np.log(size[0] / size[1] / np.array([4 / 3, 16 / 9]))
-    television = size[0] in _TV_WIDTHS and size[1] in _TV_HEIGHTS
+    television = is_television(size)
     usual = Prior(narrow, LOOSE) if television else Prior()
     seen = np.log(aspect) - _USUAL[GIRTH][0]
     others = [Prior(wide, LOOSE, 1.0 if television else 2.0), Prior(narrow, LOOSE, 4.0)]

@@ -6,6 +6,7 @@ from pathlib import Path
 import footfall
 from footfall.cli.app import Detector, Device, Output, app
 from footfall.cli.display import progress_display
+from footfall.core.body import HEIGHT
 from footfall.detectors import DEFAULT_DETECTOR
 
 
@@ -16,6 +17,7 @@ def check(
     *,
     output: Output = Path("check"),
     detect: bool = True,
+    height: float = HEIGHT,
     detector: Detector = DEFAULT_DETECTOR,
     device: Device = "auto",
 ) -> None:
@@ -29,11 +31,14 @@ def check(
         The folder for a picture of each view, and the coverage map.
     detect
         Find people in a few clips, for cameras with no boxes. Without it, only geometry is checked.
+    height
+        People's mean height in metres, by which the scale is judged.
     """
     with progress_display() as progress:
         found = footfall.check(
-            scene, output, detect=detect, detector=detector, device=device, progress=progress
-        )
+            scene, output, detect=detect, height=height, detector=detector, device=device,
+            progress=progress,
+        )  # fmt: skip
     width = max(map(len, ["Camera", *found.cameras]))
     if found.cameras:
         print(f"{'Camera':<{width}}  Confirmed   Apart   Offset")
@@ -47,6 +52,9 @@ def check(
         print(f"{name:<{width}}  {share:>9}  {apart:>6}  {offset:>7}")
     for finding in found.findings:
         print(f"{'Fault' if finding.fault else 'Doubt'}: {finding}")
-    print(f"{'' if found.findings else 'Found nothing wrong. '}Look at the pictures in {output}")
+    for cause in found.unchecked:
+        print(f"Not checked: {cause}")
+    sound = "" if found.findings or found.unchecked else "Found nothing wrong. "
+    print(f"{sound}Look at the pictures in {output}")
     if found.faults:
         sys.exit(1)

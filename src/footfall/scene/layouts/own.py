@@ -1,6 +1,7 @@
 """People's own videos and folders of images."""
 
 import glob
+import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -19,6 +20,7 @@ from footfall.core.named_times import (
 )
 from footfall.errors import FileError, file_errors
 from footfall.io.calibration import read_calibration
+from footfall.io.files import file_name, read_text
 from footfall.scene.layouts.layout import Layout
 from footfall.video.file import DamagedVideo, read_header
 from footfall.video.footage import VIDEO_SUFFIXES, footage_in, gopro_recording
@@ -51,7 +53,7 @@ def own_footage(sources: Sequence[Path]) -> Layout:
         if name in (other["name"] for other in cameras):
             cause = "is given twice, or has the same name as another source"
             raise FileError(camera.folder / stem, cause)
-        calibration = _calibration(camera.folder, stem) if name == stem else None
+        calibration = _calibration(camera.folder, stem, stems) if name == stem else None
         cameras.append({"name": name, "source": camera.source, "calibration": calibration})
     return Layout(cameras)
 
@@ -187,11 +189,36 @@ def _listed(folder: Path) -> list[Path]:
     return sorted(paths, key=lambda path: by_number(path.name))
 
 
-def _calibration(beside: Path, stem: str) -> Path | None:
-    """Find a calibration that is named after the footage, beside it or in a folder for them."""
-    for folder in (beside, beside / "calibration", beside.parent / "calibration"):
-        for suffix in _CALIBRATION_SUFFIXES:
-            with suppress(FileError):
-                if {"t", "H"} & read_calibration(folder / f"{stem}{suffix}").keys():
-                    return folder / f"{stem}{suffix}"
+def _calibration(beside: Path, stem: str, stems: Sequence[str]) -> Path | None:
+    """Find a calibration that is named after the footage, beside it or in a folder for them.
+
+    One that footfall has made for it comes first, as it supersedes the others.
+    """
+    folders = beside, beside / "calibration", beside.parent / "calibration"
+    for folder in folders:
+        if latest := _latest(folder, stem, stems):
+            return latest
+    for path in (folder / f"{stem}{end}" for folder in folders for end in _CALIBRATION_SUFFIXES):
+        with suppress(FileError):
+            if {"t", "H"} & read_calibration(path).keys() and _owner(path, stem) in (None, stem):
+                return path
+    return None
+
+
+def _latest(folder: Path, stem: str, stems: Sequence[str]) -> Path | None:
+    """Return the last of NAME.json, NAME-2.json and so on that footfall made for a camera."""
+    found, name = {}, file_name(stem)
+    for path in folder.glob(f"{name}*.json"):
+        match = re.fullmatch(r"(?:-(\d+))?", path.stem.removeprefix(name))
+        if match and _owner(path, path.stem if path.stem in stems else stem) == stem:
+            found[int(match[1] or 1)] = path
+    return found[max(found)] if found else None
+
+
+def _owner(path: Path, otherwise: str) -> str | None:
+    """Return the camera that footfall made a calibration for, which older files do not say."""
+    with suppress(ValueError):
+        content = json.loads(read_text(path))
+        if isinstance(content, dict) and str(content.get("made_by")).startswith("footfall"):
+            return content.get("camera", otherwise)
     return None

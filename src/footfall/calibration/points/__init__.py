@@ -1,0 +1,1 @@
+"""Calibrating a camera from spots on the floor whose places are known."""
