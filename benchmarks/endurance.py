@@ -96,7 +96,7 @@ def kills(run):
             finished += 1
         except subprocess.TimeoutExpired:
             killed += 1
-        kept, before = len(list(output.glob("*/*/[0-9]*.npz"))), kept
+        kept, before = len(list(output.glob("*/*/[0-9]*.zst"))), kept
         assert table.read_bytes() == plain if table.exists() else kept >= before
     print(f"{killed} kills; {finished} runs finished, each with the tracks of a plain run")
 

@@ -141,6 +141,8 @@ def test_track_with_no_model_trains_one_and_keeps_it(site, tmp_path, monkeypatch
     )
     footfall.track(site, tmp_path, frames=slice(0, 4))
     assert {path.name for path in tmp_path.iterdir()} == {
+        "health.csv",
+        "summary.json",
         "model.safetensors",
         "tracks.csv",
         "tracks.csv.meta.json",

@@ -70,8 +70,8 @@ def test_carried_columns_pass_through_windows_the_journal_and_the_memory_map(tmp
     detections = replace(detections, columns={"serial.no": np.arange(len(detections))})
     parts = list(cut(detections, 7))
     with open_journal(tmp_path / "out") as journal:
-        list(journal.chunks("digest", len(parts), lambda first: iter(parts)))
-        resumed = Detections.joined(list(journal.chunks("digest", len(parts), None)))
+        list(journal.chunks("digest", (), range(len(parts)), lambda first: iter(parts)))
+        resumed = Detections.joined(list(journal.chunks("digest", (), range(len(parts)), None)))
     found = windowed(resumed, tmp_path, length=5, margin=5)
     found = found[found.observed]
     assert np.abs(detections.xy[found.columns["serial.no"]] - found.xy).max() < 0.5

@@ -101,7 +101,8 @@ def test_the_command_prints_json_lines_and_keeps_a_table(site, model, tmp_path):
     rows = [json.loads(line) for line in result.stdout.splitlines()]
     assert result.returncode == 0
     assert len({row["frame"] for row in rows}) > 25
-    (table,) = (tmp_path / "out").iterdir()
+    (table,) = (tmp_path / "out").glob("live-*")
+    assert json.loads((tmp_path / "out/summary.json").read_text())["end"] > 3
     header, *lines = table.read_text().splitlines()
     assert (header.split(","), len(lines)) == (list(rows[0]), len(rows))
     assert "hunter2" not in result.stdout + result.stderr + table.read_text()

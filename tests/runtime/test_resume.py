@@ -43,16 +43,22 @@ def test_kills_lose_nothing(site, model, plain, tmp_path):
     command = [sys.executable, "-c", SMALL_CHUNKS, "track", site, "-o", tmp_path, "--model", model]
     for kept in (2, 9):
         with subprocess.Popen(command) as run:
-            while run.poll() is None and len(list(tmp_path.glob("*/*/[0-9]*.npz"))) < kept:
+            while run.poll() is None and len(list(tmp_path.glob("*/*/[0-9]*.zst"))) < kept:
                 time.sleep(0.005)
             run.kill()
         assert not (tmp_path / "tracks.csv").exists()
-    damaged = next(tmp_path.glob("*/*/7.npz"))
+    damaged = next(tmp_path.glob("*/*/7.zst"))
     damaged.write_bytes(damaged.read_bytes()[:-99])
     assert "Resuming with 7 of 23" in subprocess.run(command, capture_output=True, text=True).stderr
     assert (tmp_path / "tracks.csv").read_text() == plain
     left = sorted(path.name for path in tmp_path.iterdir())
-    assert left == ["report.html", "tracks.csv", "tracks.csv.meta.json"]
+    assert left == [
+        "health.csv",
+        "report.html",
+        "summary.json",
+        "tracks.csv",
+        "tracks.csv.meta.json",
+    ]
 
 
 def test_a_full_disk_leaves_the_old_result(site, model, plain, tmp_path):

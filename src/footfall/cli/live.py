@@ -2,8 +2,8 @@
 
 import logging
 import sys
-from collections.abc import Iterable
-from contextlib import ExitStack, suppress
+from collections.abc import Generator
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 import polars as pl
@@ -13,11 +13,11 @@ from footfall.io.tracks import tracks_csv, tracks_table
 from footfall.jobs.follow import Update
 
 
-def relay(updates: Iterable[Update], output: Path | None) -> None:
+def relay(updates: Generator[Update], output: Path | None) -> None:
     """Print each row as a line of JSON, and add it to a new table in the folder `output`."""
     with ExitStack() as stack, suppress(KeyboardInterrupt, BrokenPipeError):
         file = None
-        for tracks, _, start in updates:
+        for tracks, _, start, _ in stack.enter_context(closing(updates)):
             if output is not None:
                 with file_errors(output):
                     if header := file is None:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:  # The scene's libraries take longer to import than a file tak
 
 _MOST_MAP_VALUES = 1_000_000_000
 """About 8 GB, once the solver has added its own arrays."""
-_OF_STEPS = ("times", "blind")
+_OF_STEPS = ("times", "blind", "readings")
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +91,9 @@ class Detections:
     columns: dict[str, np.ndarray] = field(default_factory=dict, kw_only=True)
     """The input's other columns, which the tracks carry."""
     blind: np.ndarray | None = field(default=None, kw_only=True)
-    """For each step, whether no camera's picture could be decoded."""
+    """For each step, whether no camera's picture could be decoded, or be used."""
+    readings: np.ndarray | None = field(default=None, kw_only=True)
+    """(steps, cameras): the records of `health.gauges`, until they have been reviewed."""
     raw: bool = field(default=False, kw_only=True)
     """True for an unknown detector's output, whose scores and noise are still to be calibrated."""
 
@@ -138,6 +140,7 @@ class Detections:
             step=part.step - steps.start,
             maps=self.maps and self.maps[steps],
             blind=None if self.blind is None else self.blind[steps],
+            readings=None if self.readings is None else self.readings[steps],
         )
 
     @staticmethod

@@ -50,6 +50,11 @@ class Fault(NamedTuple):
         """Whether the camera's pictures went unused, and were not corrected."""
         return self.state not in CORRECTED
 
+    def __str__(self) -> str:
+        span = f"from {self.start:.1f}" + (f" to {self.end:.1f} s" if self.end < math.inf else " s")
+        text = f"camera {self.camera!r} is {self.state.replace('-', ' ')} {span}: {self.detail}"
+        return text + "; it is left out" * self.left_out
+
 
 @dataclass(frozen=True, eq=False)
 class Health:
@@ -60,6 +65,8 @@ class Health:
     faults: tuple[Fault, ...] = ()
     """In order of their starts. One camera's may overlap, as a nudge and a late clock can."""
     verdict: Verdict = Verdict()
+    measures: dict[str, float] = field(default_factory=dict)
+    """The figures that the verdict rests on."""
 
     def at(self, time: float) -> dict[str, Fault | None]:
         """Return each camera's fault at `time`, or None. Being left out outranks a correction."""

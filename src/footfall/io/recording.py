@@ -80,7 +80,8 @@ def _health_content(health: Health) -> dict:
     views = {
         name: shapely.to_wkt(floor, rounding_precision=2) for name, floor in health.views.items()
     }
-    return health.verdict._asdict() | {"faults": health.faults, "views": views}
+    kept = {"faults": health.faults, "views": views, "measures": health.measures}
+    return health.verdict._asdict() | kept
 
 
 def _read_health(content: dict) -> Health:
@@ -93,4 +94,5 @@ def _read_health(content: dict) -> Health:
     views = {n: shapely.from_wkt(text, "ignore") for n, text in dict(content["views"]).items()}
     if content["trust"] not in TRUSTS or None in views.values():
         raise ValueError("its verdict or its cameras' views cannot be read")
-    return Health(views, faults, Verdict(content["trust"], tuple(map(str, content["reasons"]))))
+    verdict = Verdict(content["trust"], tuple(map(str, content["reasons"])))
+    return Health(views, faults, verdict, dict(content["measures"]))

@@ -1,6 +1,6 @@
 """footfall track, on live cameras."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from datetime import datetime
 from itertools import chain
@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from footfall.core.config import TrackerConfig
+from footfall.core.health import Health
 from footfall.core.timeline import DEFAULT_RATE, check_rate
 from footfall.core.tracks import Tracks
 from footfall.errors import is_address
+from footfall.health.live import LiveWatch, kept_health
 from footfall.io.scene_file import read_scene_file
 from footfall.jobs import require_vision
 from footfall.linking import KSP, Linker, Pipeline, Term, choose_linker
@@ -30,6 +32,8 @@ class Update(NamedTuple):
     """Every row before this many seconds has now been given."""
     start: datetime
     """The wall-clock time at time 0."""
+    health: Health = Health()
+    """The cameras' faults and the verdict, over the last ten minutes."""
 
 
 def is_live(scene: Path | str, sources: Mapping[str, Path | str]) -> bool:
@@ -53,10 +57,14 @@ def follow(
     smooth: bool = True,
     rate: float = DEFAULT_RATE,
     device: str | None = None,
-) -> Iterator[Update]:
+    output: Path | str | None = None,
+    cameras: Live | None = None,
+) -> Generator[Update]:
     """Track a scene whose sources are streams, and yield its rows `lag` seconds after the fact.
 
     It goes on until it is closed. While the caller is busy, pictures are dropped.
+    The folder `output` gets summary.json and health.csv, kept up to date. `cameras` is a `Live`
+    that is not yet open, for a caller that wants its streams.
     """
     path = Path(scene)
     link = choose_linker(linker, overlap=overlap, smoothness=smoothness, terms=terms)
@@ -70,24 +78,33 @@ def follow(
 
     network, place = load_model(Path(model), [t.name for t in file.camera]), choose_device(device)
     warm_up(Pipeline(link, config))
-    with Live(path, file) as live:
+    with cameras or Live(path, file) as live:
         loaded, fps = live.scene(), live.fps
         if isinstance(link, KSP):
             check_maps(loaded, network, round((config.window.live_hindsight + lag) * rate))
         watcher = FlowDetector(loaded, network, place, isinstance(link, KSP))
         framings = watcher.framings
-        moments = (
-            FrameSet.of(time, framings, [found.get(framing.source.name) for framing in framings])
-            for time, found in live.steps({f.source.name: f.scaled for f in framings}, rate, fps)
-        )
+        sizes = {framing.source.name: framing.scaled for framing in framings}
+        watch = LiveWatch(loaded, network.references, 1 / min(rate, fps), _causes(live))
+
+        def moments() -> Iterator[FrameSet]:
+            for time, found in live.steps(sizes, rate, fps):
+                ready = watch.pictures(time, found)
+                yield FrameSet.of(time, framings, [ready[f.source.name] for f in framings])
+
         tracker = Tracker(loaded, lag, linker=link, config=config, fill=fill, smooth=smooth)
-        with closing(watcher.watch(moments)) as steps:
+        with closing(watcher.watch(moments())) as steps, kept_health(watch, output) as health:
             for step in steps:
+                watch.detected(step)
                 # A little early, as the next chance comes only with the next step.
                 until, now = tracker.until, live.now + 1 / min(rate, fps)
                 tracks = tracker.feed(step, now=now, fps=fps)
                 if tracker.until > until:
-                    yield Update(tracks, tracker.until, live.start)
-        until, tracks = tracker.until, tracker.flush()
-        if tracker.until > until:
-            yield Update(tracks, tracker.until, live.start)
+                    yield Update(tracks, tracker.until, live.start, health(tracks, tracker.until))
+            until, tracks = tracker.until, tracker.flush()
+            if tracker.until > until:
+                yield Update(tracks, tracker.until, live.start, health(tracks, tracker.until))
+
+
+def _causes(live: Live) -> Callable[[str], str]:
+    return lambda name: next(stream.cause for stream in live.streams if stream.name == name)

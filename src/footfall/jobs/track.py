@@ -4,9 +4,8 @@ import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
-from functools import partial
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 from footfall.analysis.results import scene_recording
 from footfall.analysis.sightings import Sightings
@@ -18,26 +17,37 @@ from footfall.core.timeline import DEFAULT_RATE, check_rate
 from footfall.core.tracks import Tracks
 from footfall.detectors import DEFAULT_DETECTOR, AnyDetector
 from footfall.errors import FootfallError
+from footfall.health.outcome import Outcome
+from footfall.health.verdict import Evidence, Reason
 from footfall.io.files import atomic_write, check_output
+from footfall.io.health import FAULTS, SUMMARY, write_health
 from footfall.io.memory_map import memory_mapped
 from footfall.io.recording import write_recording
 from footfall.io.scene_file import read_scene_file
 from footfall.io.tracks import tracks_csv
 from footfall.jobs import require_extra, require_vision
 from footfall.jobs.calibrate_from_people import Surveyor
-from footfall.jobs.fuse import fuse
 from footfall.jobs.set_up import set_up
 from footfall.jobs.train import train_once
 from footfall.linking import KSP, Linker, Pipeline, Term, choose_linker
 from footfall.linking.ground.pace import warn_of_long_strides
 from footfall.linking.online import link_in_windows
+from footfall.runtime.boxes import fuse_boxes
 from footfall.runtime.inference import InferenceRun, InferenceSpec
-from footfall.runtime.journal import Journal, open_journal
+from footfall.runtime.journal import open_journal
 from footfall.scene import load_scene
 from footfall.viz.page import render_report
 
 logger = logging.getLogger(__name__)
 _MOST_WORKERS = 256
+
+
+class _Attempt(NamedTuple):
+    """One pass over the footage. The table has the rows of the last."""
+
+    tracks: Tracks
+    outcome: Outcome
+    seen: Sightings
 
 
 def track(
@@ -70,6 +80,7 @@ def track(
 ) -> Tracks:
     """Track a scene's footage, and write tracks.csv and report.html into the folder `output`.
 
+    Beside them, summary.json and health.csv say how far to trust them, as `recording.health` does.
     In place of a `scene`, give videos or folders, and `fps` if their timestamps are wrong. Cameras
     with no calibration are calibrated as by `calibrate_from_people`, with its `height`,
     `camera_height` and `length`, into `output`/scene.toml. Those that share no people with the
@@ -98,48 +109,57 @@ def track(
     loaded = load_scene(scene, sources=sources, with_boxes=fused and not sources)
     timeline = loaded.during(frames)
     table, page = output / "tracks.csv", output / "report.html"
-    for path in (table, page):
+    results = page, output / SUMMARY, output / FAULTS
+    for path in (table, *results):
         check_output(path, [*loaded.files, *([Path(model)] if model else [])])
     if not fused:
         loaded.require_footage()
         require_vision()
+    elif any(source.boxes is None for source in loaded.sources):
+        require_vision("transformers")
+    pipeline = Pipeline(link, config, loaded.reported, fill, smooth)
+    growing = table.with_name(f"{table.name}.partial")
+
+    def linked(chunks: Iterable[Detections], evidence: Evidence) -> _Attempt:
+        seen, outcome = Sightings(loaded), Outcome(evidence, timeline)
+        with growing.open("w", encoding="utf-8", newline="") as file:
+            pieces = link_in_windows(outcome.detections(seen.counted(chunks)), timeline, pipeline)
+            tracks = memory_mapped(_written(outcome.tracks(pieces), file, loaded.start), output)
+        return _Attempt(tracks, outcome, seen)
+
+    def by_network(model: Path | str) -> _Attempt:
+        moved = [(c.name, c.source[0]) for c in loaded.file.camera if c.name in (sources or ())]
+        held = config.window.length + 2 * config.window.margin
+        order = InferenceSpec(
+            loaded.path.absolute(), tuple(moved), (frames.start, frames.stop), rate,
+            Path(model).absolute(), device, held if isinstance(link, KSP) else 0,
+        )  # fmt: skip
+        with InferenceRun(order, loaded).reviewed(journal, scheduler, workers, progress) as found:
+            return linked(*found)
+
     with open_journal(output) as journal:
-        if fused:
-            chunks: Iterable[Detections] = [
-                fuse(
-                    loaded,
-                    frames=frames,
-                    rate=rate,
-                    config=config,
-                    detector=detector,
-                    device=device,
-                    progress=progress,
-                )
-            ]
-        else:
+        if not fused and model is None:
+            model = output / "model.safetensors"
+            train_once(scene, model, device, progress, rate=rate, detector=detector, seed=seed)
+        with atomic_write(table, growing):
             if model is None:
-                model = output / "model.safetensors"
-                train_once(scene, model, device, progress, rate=rate, detector=detector, seed=seed)
-            moved = [(c.name, c.source[0]) for c in loaded.file.camera if c.name in (sources or ())]
-            held = config.window.length + 2 * config.window.margin
-            order = InferenceSpec(
-                loaded.path.absolute(), tuple(moved), (frames.start, frames.stop), rate,
-                Path(model).absolute(), device, held if isinstance(link, KSP) else 0,
-            )  # fmt: skip
-            run = InferenceRun(order, loaded)
-            chunks = _watched(run, journal, scheduler, workers, progress)
-        pipeline = Pipeline(link, config, loaded.reported, fill, smooth)
-        seen = Sightings(loaded)
-        growing = table.with_name(f"{table.name}.partial")
-        with atomic_write(table, growing), growing.open("w", encoding="utf-8", newline="") as file:
-            pieces = link_in_windows(seen.counted(chunks), timeline, pipeline)
-            tracks = memory_mapped(_written(pieces, file, loaded.start), output)
-            lost = None if fused else run.lost(timeline)
-            page.unlink(missing_ok=True)  # It is of the tracks that these replace.
+                found, evidence = fuse_boxes(
+                    loaded, timeline, rate, config.fusion, detector, device, progress
+                )
+                attempt = linked([found], evidence)
+            else:
+                attempt = by_network(model)
+            tracks, outcome, seen = attempt
+            recording = scene_recording(loaded, timeline, outcome.lost())
+            for path in results:
+                path.unlink(missing_ok=True)  # They are of the tracks that these replace.
         if not len(tracks):
-            logger.warning("There are no tracks: %s", seen.why_no_tracks())
-        tracks = replace(tracks, recording=scene_recording(loaded, timeline, lost))
+            logger.warning("There are no tracks: %s", cause := seen.why_no_tracks())
+            outcome.evidence.reasons.append(Reason("doubtful" if seen.found else "good", cause))
+        health = outcome.judged(recording)
+        tracks = replace(tracks, recording=replace(recording, health=health))
         write_recording(table, tracks.recording)
+        write_health(output, health, *outcome.span)
         warn_of_long_strides(tracks)
         text = render_report(loaded, timeline, tracks, footage=footage, progress=progress)
         with atomic_write(page, journal.folder / page.name) as scratch:
@@ -158,24 +178,6 @@ def _check_cluster(workers: int | None, scheduler: str | None) -> None:
         raise FootfallError(f"give a scheduler or 1 to {_MOST_WORKERS} workers, and not both")
     if workers or scheduler:
         require_extra("cluster", "distributed", "cryptography")
-
-
-def _watched(
-    watching: InferenceRun,
-    journal: Journal,
-    scheduler: str | None,
-    workers: int | None,
-    progress: Progress,
-) -> Iterator[Detections]:
-    watch, done = watching.chunks, 0
-    if scheduler or workers:
-        from footfall.runtime.cluster import watch_on_cluster
-
-        watch = partial(watch_on_cluster, watching, scheduler=scheduler, workers=workers)
-    for chunk in journal.chunks(watching.digest, watching.count, watch):
-        watching.blind[done : done + len(chunk.times)] = chunk.blind
-        progress("Tracking", done := done + len(chunk.times), len(watching.times))
-        yield chunk
 
 
 def _written(pieces: Iterable[Tracks], file: TextIO, start: datetime | None) -> Iterator[Tracks]:

@@ -2,10 +2,10 @@
 
 import logging
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
-from functools import lru_cache, partial
+from contextlib import ExitStack, contextmanager
+from functools import cache, lru_cache, partial
 
 import dask.config
 from distributed import Client, Future, KilledWorker
@@ -13,7 +13,8 @@ from distributed.utils import silence_logging_cmgr
 
 from footfall.core.detections import Detections
 from footfall.errors import FileError, FootfallError
-from footfall.runtime.inference import InferenceRun, InferenceSpec
+from footfall.health.corrections import Corrections
+from footfall.runtime.inference import InferenceRun, InferenceSpec, Work
 
 logger = logging.getLogger(__name__)
 _RETRIES = 2
@@ -24,27 +25,41 @@ _CONNECT_SECONDS = 20
 _SERVERS = ("scheduler", "worker")
 
 
-def watch_on_cluster(
-    run: InferenceRun, first: int, scheduler: str | None, workers: int | None
+@contextmanager
+def on_cluster(run: InferenceRun, scheduler: str | None, workers: int | None) -> Iterator[Work]:
+    """Yield a stand-in for `run.chunks`, which connects when it is first needed."""
+    with ExitStack() as stack:
+
+        @cache
+        def client() -> Client:
+            stack.enter_context(silence_logging_cmgr(logging.CRITICAL))
+            connected = stack.enter_context(_connected(scheduler, workers))
+            connected.forward_logging("footfall", logging.WARNING)
+            if not connected.nthreads():
+                logger.warning("The scheduler has no workers yet; waiting for one")
+            return connected
+
+        yield partial(_chunks, run, client)
+
+
+def _chunks(
+    run: InferenceRun, connect: Callable[[], Client], corrections: Corrections, first: int
 ) -> Iterator[Detections]:
     """Yield the chunks from `first` on, in order. Dask does a lost worker's chunks again."""
-    with silence_logging_cmgr(logging.CRITICAL), _connected(scheduler, workers) as client:
-        waiting, running = deque(range(first, run.count)), deque[Future]()
-        submit = partial(client.submit, _detect, run.spec, run.digest)
-        try:
-            client.forward_logging("footfall", logging.WARNING)
-            if not client.nthreads():
-                logger.warning("The scheduler has no workers yet; waiting for one")
-            while waiting or running:
-                room = _AHEAD * max(sum(client.nthreads().values()), 1)
-                while waiting and len(running) < room:
-                    number = waiting.popleft()
-                    running.append(submit(number, priority=-number, pure=False, retries=_RETRIES))
-                yield running.popleft().result()
-        except KilledWorker:
-            raise FootfallError("workers keep dying on one chunk; is their memory short?") from None
-        except (CancelledError, OSError) as error:
-            raise FootfallError("lost the scheduler; the same command carries on") from error
+    waiting, running = deque(range(first, run.count)), deque[Future]()
+    try:
+        client = connect()
+        submit = partial(client.submit, _detect, run.spec, run.digest, corrections)
+        while waiting or running:
+            room = _AHEAD * max(sum(client.nthreads().values()), 1)
+            while waiting and len(running) < room:
+                number = waiting.popleft()
+                running.append(submit(number, priority=-number, pure=False, retries=_RETRIES))
+            yield running.popleft().result()
+    except KilledWorker:
+        raise FootfallError("workers keep dying on one chunk; is their memory short?") from None
+    except (CancelledError, OSError) as error:
+        raise FootfallError("lost the scheduler; the same command carries on") from error
 
 
 @contextmanager
@@ -67,8 +82,8 @@ def _connected(scheduler: str | None, workers: int | None) -> Iterator[Client]:
         yield client
 
 
-def _detect(spec: InferenceSpec, digest: str, number: int) -> Detections:
-    (chunk,) = _opened(spec, digest).chunks(number, number + 1)
+def _detect(spec: InferenceSpec, digest: str, corrections: Corrections, number: int) -> Detections:
+    (chunk,) = _opened(spec, digest).chunks(corrections, number, number + 1)
     return chunk
 
 

@@ -2,8 +2,10 @@
 
 import hashlib
 import logging
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,16 +13,27 @@ import numpy as np
 
 from footfall import __version__
 from footfall.core.detections import Detections, FloorMaps
-from footfall.core.timeline import Timeline, nearest, stretches, within_stretches
+from footfall.core.progress import Progress
 from footfall.errors import FileError, file_errors
+from footfall.health.corrections import Corrections
+from footfall.health.verdict import Evidence
+from footfall.health.watch import Watch
+from footfall.runtime.journal import Journal
+from footfall.runtime.review import Review
 from footfall.scene import Scene, load_scene
 
 if TYPE_CHECKING:
     from footfall.flownet.inference.detector import FlowDetector
     from footfall.flownet.model.file import Model
+    from footfall.flownet.model.frame_sets import FrameSet
+    from footfall.flownet.model.views import Framing
 
 logger = logging.getLogger(__name__)
 CHUNK_STEPS = 128
+"""It must divide `review.BLOCK`."""
+
+type Work = Callable[[Corrections, int], Iterator[Detections]]
+"""Yields the chunks from a number on, under some corrections."""
 
 
 def load_model(path: Path, cameras: list[str]) -> Model:
@@ -65,12 +78,21 @@ class InferenceRun:
         self.spec, self.scene = spec, scene
         self.times = scene.during(slice(*spec.frames)).thinned(spec.rate).time
         self.count = -(-len(self.times) // CHUNK_STEPS)
-        self.blind = np.zeros(len(self.times), bool)
-        """The steps so far at which no picture could be decoded."""
+        self._reached = 0
         with file_errors(spec.model), spec.model.open("rb") as file:
             model = hashlib.file_digest(file, "sha256").hexdigest()
         choices = spec.frames, spec.rate, spec.device, spec.map_seconds > 0, CHUNK_STEPS
         self.digest = scene.digest(__version__, model, *choices)
+
+    @cached_property
+    def model(self) -> Model:
+        """The model, read when it is first needed."""
+        return load_model(self.spec.model, [source.name for source in self.scene.sources])
+
+    @cached_property
+    def watch(self) -> Watch:
+        """The cameras, and the views that the model was taught."""
+        return Watch(self.scene, self.model.references)
 
     @cached_property
     def detector(self) -> FlowDetector:
@@ -78,7 +100,7 @@ class InferenceRun:
         from footfall.compute.device import choose_device
         from footfall.flownet.inference.detector import FlowDetector
 
-        model = load_model(self.spec.model, [source.name for source in self.scene.sources])
+        model = self.model
         if seconds := self.spec.map_seconds:
             ends = np.searchsorted(self.times, self.times + seconds)
             check_maps(self.scene, model, int((ends - np.arange(len(ends))).max()))
@@ -92,14 +114,50 @@ class InferenceRun:
             )
         return found
 
-    def chunks(self, first: int, stop: int | None = None) -> Iterator[Detections]:
-        """Yield the chunks with these numbers; with no `stop`, up to the last."""
-        last = min((stop or self.count) * CHUNK_STEPS, len(self.times))
-        return self.detector.chunks(self.times, first * CHUNK_STEPS, last, CHUNK_STEPS)
+    def chunks(
+        self, corrections: Corrections, first: int, stop: int | None = None
+    ) -> Iterator[Detections]:
+        """Yield the chunks with these numbers, with readings; with no `stop`, up to the last."""
+        from footfall.flownet.model.frame_sets import read_frame_sets
 
-    def lost(self, timeline: Timeline) -> np.ndarray:
-        """Mark the frames that lie in a long stretch of `blind` steps."""
-        if self.blind.all():
-            raise FileError(self.scene.path, "no picture of these frames can be decoded")
-        seen = within_stretches(timeline.time, stretches(self.times[~self.blind]))
-        return self.blind[nearest(self.times, timeline.time)] & ~seen
+        sources, gauges = self.watch.gauged(self.times, corrections)
+        gauged = {source.name: source for source in sources}
+
+        def read(framings: Sequence[Framing], times: np.ndarray) -> Iterator[FrameSet]:
+            return read_frame_sets(
+                [replace(f, source=gauged[f.source.name]) for f in framings], times
+            )
+
+        last = min((stop or self.count) * CHUNK_STEPS, len(self.times))
+        for chunk in self.detector.chunks(self.times, first * CHUNK_STEPS, last, CHUNK_STEPS, read):
+            yield replace(chunk, readings=gauges.readings(chunk))
+
+    @contextmanager
+    def reviewed(
+        self, journal: Journal, scheduler: str | None, workers: int | None, progress: Progress
+    ) -> Iterator[tuple[Iterator[Detections], Evidence]]:
+        """Yield all the detections from corrected pictures, and the evidence that they gather."""
+        review = Review(self.watch, self.times)
+        with ExitStack() as stack:
+            work: Work = self.chunks
+            if scheduler or workers:
+                from footfall.runtime.cluster import on_cluster
+
+                work = stack.enter_context(on_cluster(self, scheduler, workers))
+            chunks = review.checked(partial(self._detect, journal, work, progress))
+            yield stack.enter_context(closing(chunks)), review.evidence
+
+    def _detect(
+        self,
+        journal: Journal,
+        work: Work,
+        progress: Progress,
+        corrections: Corrections,
+        done: int,
+    ) -> Generator[Detections]:
+        """Yield the chunks after `done` steps, from the `journal` or else from `work`."""
+        numbers = range(done // CHUNK_STEPS, self.count)
+        for chunk in journal.chunks(self.digest, corrections, numbers, partial(work, corrections)):
+            self._reached = max(self._reached, done := done + len(chunk.times))
+            progress("Tracking", self._reached, len(self.times))
+            yield chunk

@@ -1,13 +1,17 @@
 """Finished work on disk, from which the same command carries on after a kill.
 
-Only the network's detections are kept. Linking is repeatable, and quick beside it.
+Only the network's detections and the cameras' readings are kept. What follows is repeatable, and
+quick beside them.
 """
 
+import hashlib
 import logging
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
+from compression import zstd
 from contextlib import contextmanager
 from dataclasses import dataclass
+from io import BytesIO
 from itertools import count
 from pathlib import Path
 from zipfile import BadZipFile
@@ -24,25 +28,34 @@ logger = logging.getLogger(__name__)
 FOLDER = ".footfall-unfinished"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Journal:
     folder: Path
+    _begun: bool = False
 
     def chunks(
-        self, digest: str, total: int, watch: Callable[[int], Iterator[Detections]]
-    ) -> Iterator[Detections]:
-        """Yield the chunks kept under `digest`, then the rest from `watch`, keeping each."""
-        shelf = self.folder / digest
-        if not shelf.exists() and any(self.folder.glob("*/*.npz")):
+        self,
+        digest: str,
+        variant: object,
+        numbers: range,
+        work: Callable[[int], Iterator[Detections]],
+    ) -> Generator[Detections]:
+        """Yield the kept chunks with these `numbers`, then the rest from `work`, keeping each.
+
+        `digest` names the run, and `variant` has the corrections that its pictures get.
+        """
+        first, self._begun = not self._begun, True
+        if first and not any(self.folder.glob(f"{digest}*")) and any(self.folder.glob("*/*.zst")):
             logger.warning("The scene, model, footage or options have changed; starting afresh")
-        for done in count():
-            if (chunk := _read(shelf / f"{done}.npz")) is None:
+        shelf = self.folder / f"{digest}-{hashlib.sha256(repr(variant).encode()).hexdigest()[:16]}"
+        for done in count(numbers.start):
+            if (chunk := _read(shelf / f"{done}.zst")) is None:
                 break
             yield chunk
-        if done:
-            logger.info("Resuming with %d of %d chunks done", done, total)
-        for number, chunk in enumerate(watch(done) if done < total else (), done):
-            _write(shelf / f"{number}.npz", chunk)
+        if first and done > numbers.start:
+            logger.info("Resuming with %d of %d chunks done", done, numbers.stop)
+        for number, chunk in enumerate(work(done) if done < numbers.stop else (), done):
+            _write(shelf / f"{number}.zst", chunk)
             yield chunk
 
 
@@ -83,19 +96,20 @@ def _write(path: Path, chunk: Detections) -> None:
         for name, values in arrays_of(record).items()
     }
     arrays |= {f"columns.{name}": values for name, values in chunk.columns.items()}
-    with atomic_write(path) as scratch, scratch.open("wb") as file:
-        np.savez(file, allow_pickle=False, **arrays)
+    np.savez(packed := BytesIO(), allow_pickle=False, **arrays)
+    with atomic_write(path) as scratch:  # The readings of still floor are zeros, and many.
+        scratch.write_bytes(zstd.compress(packed.getbuffer(), 1))
 
 
 def _read(path: Path) -> Detections | None:
     """Return None if the chunk is not there, or fails its checksums."""
     parts: dict[str, dict] = {}
     try:
-        with path.open("rb") as file, np.load(file) as arrays:
+        with np.load(BytesIO(zstd.decompress(path.read_bytes()))) as arrays:
             for key, values in arrays.items():
                 part, name = key.split(".", 1)
                 parts.setdefault(part, {})[name] = values
-    except OSError, EOFError, ValueError, BadZipFile:
+    except OSError, EOFError, ValueError, BadZipFile, zstd.ZstdError:
         return None
     maps = None
     if "maps" in parts:

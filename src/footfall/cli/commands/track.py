@@ -61,8 +61,8 @@ def track(
         Videos or folders, one for each camera; or a scene's TOML file. Cameras with no
         calibration are calibrated from their people, into the output folder.
     output
-        The folder for tracks.csv and report.html. Live rows are printed as JSON lines, and
-        kept in the folder if there is one.
+        The folder for tracks.csv, report.html, summary.json and health.csv. Live rows are printed
+        as JSON lines, and kept in the folder if there is one.
     model
         A file from `footfall train`. Without it, boxes are fused if every camera has them;
         otherwise a model is first trained and kept in the folder.
@@ -105,7 +105,9 @@ def track(
             raise FootfallError("live cameras need a --model; train one on a recording of them")
         if frames != ":" or footage or workers or scheduler:
             raise FootfallError("--frames, --footage, --workers and --scheduler need recordings")
-        return relay(footfall.follow(scene[0], model=model, lag=lag, **shared), output)
+        return relay(
+            footfall.follow(scene[0], model=model, lag=lag, output=output, **shared), output
+        )
     if output is None:
         raise FootfallError("give the folder for the results with --output, or -o")
     with progress_display() as progress, compiling_notice():
@@ -129,4 +131,6 @@ def track(
         )
     count = tracks.id.max(initial=0)
     print(f"Wrote {output / 'tracks.csv'} and {output / 'report.html'} (tracks: {count})")
+    assert tracks.recording and tracks.recording.health
+    print(tracks.recording.health.verdict)
     return None

@@ -1,0 +1,1 @@
+"""Whether the cameras are sound, and how far to trust a result."""
