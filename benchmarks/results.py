@@ -32,6 +32,12 @@ SCRUB = """async () => {
   }
   return lengths;
 }"""
+FILTER = """async () => {
+  const start = performance.now();
+  document.querySelector("[name=via]").click();
+  for (const _ of [0, 1]) await new Promise(requestAnimationFrame);
+  return performance.now() - start;
+}"""
 
 
 def crowd(seconds):
@@ -98,6 +104,7 @@ def time_page(browser, path):
     yield "opening, until people are drawn", f"{np.median(openings):.2f} s"
     median, slow = np.quantile(page.evaluate(SCRUB), (0.5, 0.95))
     yield "a jump of the scrubber: median, 95th percentile", f"{median:.0f} ms, {slow:.0f} ms"
+    yield "a change of the filter", f"{np.median([page.evaluate(FILTER) for _ in range(5)]):.0f} ms"
 
 
 def main():
