@@ -1,13 +1,19 @@
 import logging
 import sys
+from contextlib import contextmanager
 
 import cv2
 import numpy as np
 import pytest
+from browser import chromium, visiting
+from report_page import LAPTOP, drawn, positions
 from testbed.walkers import as_tracks
 
 import footfall.cli
 from footfall.io.tracks import read_positions, write_tracks
+from footfall.scene import load_scene
+from footfall.viz.page import render_page
+from footfall.viz.site import Site
 
 MARKS = """
 [[line]]
@@ -52,3 +58,26 @@ def command(monkeypatch, capsys):
         return capsys.readouterr().out
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture
+def opened(browser, tmp_path):
+    @contextmanager
+    def open_report(scene, tracks=None, viewport=LAPTOP, colours="light", **options):
+        loaded = load_scene(scene)
+        rows = positions(scene)
+        tracks = as_tracks(rows.frame, rows.id, rows.xy, 8) if tracks is None else tracks
+        text = render_page(Site.of(loaded), loaded.during(slice(120, None)), tracks, **options)
+        (path := tmp_path / "report.html").write_text(text)
+        with visiting(browser, path, viewport=viewport, color_scheme=colours) as page:
+            page.wait_for_selector("body[aria-busy=false]")
+            drawn(page)
+            yield page
+
+    return open_report

@@ -70,6 +70,8 @@ def test_the_command_writes_new_tracks_and_leaves_the_original(tmp_path, command
     with pytest.raises(FootfallError, match="input"):
         footfall.correct(tmp_path, file, tracks)
     assert tracks.read_bytes() == original
+    footfall.correct(tmp_path, file, tmp_path / "no-extension")
+    assert (tmp_path / "no-extension").read_bytes() == (tmp_path / "new.csv").read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -114,3 +116,11 @@ def test_a_broken_track_is_a_moment():
     tracks = walking(path[:90], [None] * 110 + path[110:], between((0, 9), (20, 9), 200))
     first = doubts(tracks, tracks.id == 3)[0]
     assert sorted(first.people) == [1, 2] and first.start < 9 and first.end >= 11
+
+
+def test_someone_alone_is_in_doubt_only_across_a_gap():
+    there, back = between((0, 0), (12, 0), 100), between((12, 0.1), (0, 0.1), 100)
+    turning, lost = walking(there + back), walking(there + [None] * 30 + back)
+    assert not doubts(turning, turning.id)
+    moment = doubts(lost, lost.id)[0]
+    assert moment.start < 10 and moment.end >= 13

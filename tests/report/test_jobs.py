@@ -26,6 +26,7 @@ from footfall.io.tracks import read_positions, write_tracks
 from footfall.scene import load_scene
 from footfall.video.writer import write_video
 from footfall.viz import embedded_video
+from footfall.viz.labels import Labels
 from footfall.viz.palette import colour_of
 from footfall.viz.person_boxes import person_boxes
 from footfall.viz.site import SiteView
@@ -188,6 +189,23 @@ def test_footage_is_refused_for_tracks_of_other_footage(scene, tmp_path):
     ).read_text(encoding="utf-8")
     with pytest.raises(FootfallError, match="made with --source"):
         footfall.write_report(tmp_path, tmp_path / "report.html", scene=scene, footage=True)
+
+
+def test_a_report_without_footage_needs_no_videos(scene, tmp_path):
+    for video in list(scene.parent.rglob("*.mp4")):
+        video.unlink()
+    page = footfall.write_report(scene.parent, tmp_path / "report.html", scene=scene).read_text()
+    assert "People as camera2 sees them" in page and "gate" in page
+    with pytest.raises(FootfallError, match=r"camera1\.mp4"):
+        footfall.write_report(scene.parent, tmp_path / "report.html", scene=scene, footage=True)
+
+
+def test_labels_in_a_video_keep_apart():
+    labels = Labels(picture := np.zeros((200, 300, 3), np.uint8))
+    for who in (1, 2, 3):
+        labels.write("gate: 1 in", (150, 100), (0, 0, 0), colour_of(who))
+    areas = [(picture == colour_of(who)).all(2).sum() for who in (1, 2, 3)]
+    assert min(areas) > 0.95 * max(areas) > 500
 
 
 def test_a_plan_passes_on_only_its_pixels(planned, tmp_path):

@@ -15,7 +15,7 @@ import footfall
 from footfall import FootfallError
 from footfall.analysis.journeys import Stops, Trips
 from footfall.convert import to_pedpy
-from footfall.core.health import Fault, Health
+from footfall.core.health import Fault, Health, Verdict
 from footfall.core.recording import Recording
 from footfall.io.tracks import write_tracks
 from footfall.viz.summary import count_lines
@@ -153,12 +153,24 @@ def test_the_command_prints_and_writes_them(shop, command):
         )
 
 
-def test_time_in_which_no_sound_camera_saw_a_place_has_no_data(shop):
+def test_time_in_which_no_sound_camera_saw_a_place_has_no_data(shop, caplog):
     views = {"west": shapely.box(0, 0, 13, 10), "east": shapely.box(7, 0, 20, 10)}
     faults = Fault("west", 10, 25, "black"), Fault("east", 0, 30, "nudged")
-    recording = Recording(np.array([[0, 390]]), np.array([[0, 39.0]]), health=Health(views, faults))
+    health = Health(views, faults, Verdict("doubtful", ("camera 'west' was black",)))
+    recording = Recording(np.array([[0, 390]]), np.array([[0, 39.0]]), health=health)
     counts = footfall.count(replace(SHOPPERS, recording=recording), scene=shop, interval=10)
     covered = counts.intervals["covered"].to_numpy().reshape(3, 4)
     np.testing.assert_allclose(covered, [[10, 0, 5, 9.1], [10, 10, 10, 9.1], [10, 10, 10, 9.1]])
     assert counts.intervals.filter(name="door")["in"].to_list() == [4, None, 0, 0]
     assert next(count_lines(counts)) == "door: 4 in, 0 out; no sound camera saw it for 15.0 s"
+    assert "Trust: doubtful (camera 'west' was black)" in caplog.text
+
+
+def test_a_zone_that_no_sound_camera_saw_has_no_figures(shop):
+    health = Health({"hall": shapely.box(0, 0, 20, 10)}, (Fault("hall", 0, 99, "frozen"),))
+    recording = Recording(np.array([[0, 390]]), np.array([[0, 39.0]]), health=health)
+    counts = footfall.count(replace(SHOPPERS, recording=recording), scene=shop)
+    assert [line for line in count_lines(counts) if "till" in line and "From" not in line] == [
+        "till: no data"
+    ]
+    assert counts.among(not_via="till").durations.is_empty()

@@ -3,71 +3,26 @@
 import base64
 import csv
 import json
-from contextlib import contextmanager
+from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
-from browser import chromium, visiting
+import shapely
+from browser import visiting
 from playwright.sync_api import expect
-from testbed.walkers import as_tracks, walking
+from report_page import LAPTOP, PHONE, drawn, go_to, on_floor, picture_of, positions
+from testbed.walkers import walking
 
 import footfall
 from footfall.analysis.scoring import compare
-from footfall.io.tracks import read_positions, write_tracks
+from footfall.core.health import Fault, Health, Verdict
+from footfall.core.recording import Recording
+from footfall.io.tracks import write_tracks
 from footfall.scene import load_scene
-from footfall.viz.page import render_page
+from footfall.video.writer import write_video
 from footfall.viz.palette import colour_of
 from footfall.viz.person_boxes import person_boxes
-from footfall.viz.site import Site
-
-LAPTOP, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 720}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
-
-
-@pytest.fixture
-def opened(browser, tmp_path):
-    @contextmanager
-    def open_report(scene, tracks=None, viewport=LAPTOP, **options):
-        loaded = load_scene(scene)
-        rows = positions(scene)
-        tracks = as_tracks(rows.frame, rows.id, rows.xy, 8) if tracks is None else tracks
-        text = render_page(Site.of(loaded), loaded.during(slice(120, None)), tracks, **options)
-        (tmp_path / "report.html").write_text(text)
-        with visiting(browser, tmp_path / "report.html", viewport=viewport) as page:
-            page.wait_for_selector("body[aria-busy=false]")
-            drawn(page)
-            yield page
-
-    return open_report
-
-
-def positions(scene):
-    return read_positions(scene.parent / "tracks.csv")[0]
-
-
-def drawn(page):
-    page.evaluate("new Promise(go => requestAnimationFrame(() => requestAnimationFrame(go)))")
-
-
-def go_to(page, frame):
-    page.get_by_label("Time", exact=True).fill(f"{frame / 8:g}")
-    expect(page.locator("#frame")).to_have_text(str(frame))
-
-
-def picture_of(page, selector):
-    address = page.locator(selector).first.evaluate("canvas => canvas.toDataURL()")
-    content = np.frombuffer(base64.b64decode(address.partition(",")[2]), np.uint8)
-    return cv2.imdecode(content, cv2.IMREAD_COLOR)[..., ::-1].astype(int)
-
-
-def on_floor(page, xy):
-    return np.array(page.evaluate("xy => footfall.floor.place(...xy)", list(map(float, xy))))
 
 
 def test_play_pause_speed_and_scrub(scene, opened):
@@ -201,6 +156,67 @@ def test_the_keyboard_is_enough(scene, opened):
         expect(page.locator("#followed")).to_have_text(reached[-1])
 
 
+def test_keys_work_after_a_click_and_in_capitals(scene, opened):
+    with opened(scene) as page:
+        for clicked in ("#people tbody button", "[data-layer=trails]"):
+            page.locator(clicked).first.click()
+            for playing in (True, False):
+                page.keyboard.press("Space")
+                assert page.evaluate("footfall.player.playing") == playing
+                page.evaluate("footfall.player.seek(0)")
+        expect(page.get_by_label("Trails")).not_to_be_checked()
+        page.keyboard.press("Escape")
+        expect(page.locator("#following")).to_be_hidden()
+        page.keyboard.press("N")
+        expect(page.locator("#following")).to_be_visible()
+
+
+def test_marks_show_on_a_white_plan_in_the_dark_and_labels_keep_apart(planned, opened):
+    twin = '[[line]]\nname = "twin"\npoints = [[3.1, 0], [3.1, 5]]\n'
+    planned.write_text(planned.read_text() + twin)
+    with opened(planned, walking(), colours="dark") as page:
+        x, y = on_floor(page, (3, 0.5)).astype(int)
+        across = picture_of(page, "#floor")[y, x - 20 : x + 2].mean(1)
+        assert across[0] > 240 and across[-2] < 90
+        labels = np.array(page.evaluate("footfall.floor.pen.taken.slice(-3)"))
+        overlap = (labels[:, None, :2] < labels[:, 2:]) & (labels[:, None, 2:] > labels[:, :2])
+        assert overlap.all(2).sum() == 3 and (labels[:, 2] - labels[:, 0] > 30).all()
+
+
+def test_print_has_the_maps_the_bars_and_every_row(scene, opened):
+    crowd = [np.linspace((2, y), (4, y), 20).tolist() for y in np.linspace(1, 4, 130)]
+    with opened(scene, walking(*crowd, fps=8, first=130), colours="dark") as page:
+        page.emulate_media(media="print")
+        page.evaluate("dispatchEvent(new Event('beforeprint'))")
+        expect(page.locator("#people tbody tr")).to_have_count(130)
+        cut = "all => all.filter(part => part.scrollHeight > part.clientHeight + 1).length"
+        assert page.locator(".scroll").evaluate_all(cut) == 0
+        expect(page.locator("#counts details table").first).to_be_visible()
+        expect(page.locator(".bars i").first).to_have_css("print-color-adjust", "exact")
+        expect(page.locator(".card").first).to_have_css("background-color", "rgb(255, 255, 255)")
+        red, _, blue = picture_of(page, "#heat").T
+        assert (red - blue > 80).sum() > 200
+
+
+def test_the_verdict_and_the_time_that_no_sound_camera_saw(scene, opened):
+    health = Health(
+        {"camera1": shapely.box(0, 0, 6, 5)},
+        (Fault("camera1", 20, 99, "black"),),
+        Verdict("poor", ("camera <b> was black",)),
+    )
+    recording = Recording(np.array([[120, 179]]), np.array([[120, 179]]) / 8, health=health)
+    tracks = walking(np.linspace((0.5, 2), (5.5, 2), 30).tolist(), fps=8, first=120)
+    with opened(scene, replace(tracks, recording=recording)) as page:
+        expect(page.locator("#verdict")).to_be_in_viewport()
+        expect(page.locator("#verdict")).to_contain_text("poor. Do not rely on these results.")
+        expect(page.locator("#verdict li")).to_have_text("Camera <b> was black.")
+        gate = page.locator("#counts article").first
+        expect(gate).to_contain_text("No sound camera saw it for 2.5 s")
+        expect(gate.locator("td")).to_have_text(
+            ["00:15", "1", "0", "100%", "00:20", "no data", "no data", "0%"]
+        )
+
+
 def test_at_the_width_of_a_phone(scene, opened):
     scene.write_text(scene.read_text().replace('"till"', f'"{"till" * 30}"'))
     with opened(scene, viewport=PHONE) as page:
@@ -265,6 +281,9 @@ def test_the_clock_shows_the_time_of_day(scene, opened):
         expect(page.locator("header p")).to_contain_text("4 Jan 2027, 23:59")
         go_to(page, 164)
         expect(page.locator("#time")).to_have_text("00:00:00.5")
+        expect(page.locator("#date")).to_have_text("5 Jan 2027 UTC+01:00")
+        when = page.locator("#counts .heading .note")
+        expect(when).to_have_text("Mon 4 Jan 2027 to Tue 5 Jan 2027, UTC+01:00")
 
 
 def test_each_mistake_is_listed_and_can_be_jumped_to(scene, opened, tmp_path):
@@ -291,6 +310,12 @@ def test_each_mistake_is_listed_and_can_be_jumped_to(scene, opened, tmp_path):
             expect(page.locator("#frame")).to_have_text(str(frame))
             expect(page.locator("#floor")).to_be_in_viewport(ratio=0.9)
         expect(page.locator("#followed")).to_have_text("Person 4")
+        expect(page.get_by_label("Truth", exact=True)).to_be_checked()
+        page.get_by_label("Previous").click()
+        expect(page.locator("#reviewed")).to_contain_text("Mistake 2 of 3 True person 2 goes")
+        page.keyboard.press("J")
+        expect(page.locator("#frame")).to_have_text("155")
+        expect(page.locator("#reviewed")).to_be_in_viewport()
 
 
 def test_box_tracks(browser, tmp_path):
@@ -309,6 +334,28 @@ def test_box_tracks(browser, tmp_path):
         page.get_by_label("Truth", exact=True).check()
         page.get_by_text("True person 2 has no track in 2 frames").click()
         expect(page.locator("#frame")).to_have_text("19")
+
+
+@pytest.mark.parametrize("fps", [25, 30000 / 1001])
+def test_a_mistake_shows_its_own_picture(browser, tmp_path, fps):
+    greys = [np.full((120, 160, 3), 6 * frame, np.uint8) for frame in range(1, 41)]
+    write_video(video := tmp_path / "in.mp4", greys, (160, 120), fps)
+    missed = (8, 15, 30, 37)
+    for name, left_out in (("truth.txt", ()), ("boxes.txt", missed)):
+        rows = [(n, 1, 60, 40, 30, 50, 1, -1, -1, -1) for n in range(1, 41) if n not in left_out]
+        np.savetxt(tmp_path / name, rows, "%d", ",")
+    options = {"video": video, "fps": fps, "footage": True, "truth": tmp_path / "truth.txt"}
+    path = footfall.write_report(tmp_path / "boxes.txt", tmp_path / "report.html", **options)
+    with visiting(browser, path, viewport=LAPTOP) as page:
+        page.wait_for_selector("body[aria-busy=false]")
+        for row, frame in enumerate(missed):
+            page.locator("#mistakes tbody tr").nth(row).click()
+            expect(page.locator("#frame")).to_have_text(str(frame))
+            page.wait_for_function("Math.abs(footfall.footage.shown - footfall.player.time) < 2e-3")
+            drawn(page)
+            assert np.median(picture_of(page, ".camera canvas")) == pytest.approx(
+                6 * frame, abs=2.5
+            )
 
 
 def test_the_rendered_video_plays(scene, browser, tmp_path):

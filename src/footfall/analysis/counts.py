@@ -131,7 +131,7 @@ class Counts:
         parts = [
             {"name": name, "kind": kind, "seconds": end - start if len(start) else [np.nan]}
             for name, kind, (_, start, end) in found
-            if ("zone", name) not in self.blind
+            if len(start) or self.watched(("zone", name), self.edges[[0, -1]]).covered.any()
         ]
         groups = _stacked(parts, _DURATIONS).group_by("name", "kind", maintain_order=True)
         number = pl.col("seconds").count().cast(pl.Int64).alias("count")

@@ -82,6 +82,8 @@ def least_sure(
     doubt = np.append(doubt, 0)
     found: list[Doubt] = []
     doubtful = np.append(chance, 0)[group].max(1) >= config.least_chance
+    # With no rival and no gap, odd motion is only someone who turns round.
+    doubtful &= (group[:, 1:] >= 0).any(1) | (end - start > config.window + 1 / config.rate)
     while len(person) and len(found) < config.moments:
         totals = doubt[group].sum(1) * doubtful
         members = group[best := totals.argmax()]

@@ -24,7 +24,8 @@ def file_name(text: str) -> str:
 @contextmanager
 def atomic_write(path: Path, scratch: Path | None = None) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` if the block ends well."""
-    scratch = scratch or path.with_name(f".{os.getpid()}.{path.name}")
+    # Writers go by the extension, so the scratch name has the same one, or none.
+    scratch = scratch or path.with_name(f".{os.getpid()}-{path.name}")
     with file_errors(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:

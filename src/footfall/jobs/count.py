@@ -74,6 +74,8 @@ def count(
     results.check_site(source, found, area := results.scene_area(scene))
     if (recording := found.recording) is None:
         logger.warning("%s has no rows, and nothing says how long it watched", source)
+    elif recording.health and recording.health.verdict.trust != "good":
+        logger.warning("%s", recording.health.verdict)
     watched, start = (recording.time, recording.start) if recording else ((0, 0), file.start)
     counts = count_people(
         Trajectories.in_groups(found), file.line, file.zone, area, watched, interval=interval,

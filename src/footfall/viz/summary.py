@@ -102,7 +102,7 @@ def count_lines(counts: Counts) -> Iterator[str]:
             stay = f", mean stay {duration(row['mean_dwell'])}" if row["visits"] else ""
             visits = "{name}: visits {visits}, most at once {peak_occupancy}".format_map(row)
             yield visits + stay + unseen
-    for row in overall:
+    for row in (row for row in overall if row["covered"]):
         said = [_pace(row)]
         if row["waits"]:
             wait = f"waits {row['waits']}, mean wait {duration(row['mean_wait'])}"

@@ -57,17 +57,18 @@ export function connectDoubts({ data, player, crowd, footage, clock }, review, c
     player.set({ ringed });
   }
 
-  const percent = (chance) => `${Math.min(Math.round(100 * chance), 99)}%`;
+  // The chances rank well, but are too rough to show as figures.
+  const inWords = (chance) => (chance > 2 / 3 ? "high" : chance > 1 / 3 ? "medium" : "low");
   const list = review.add("doubts", doubts, {
     name: "Moment",
     cells: (doubt) => [
       doubt.number,
       clock(doubt.start, true),
       element("span", {}, ...doubt.people.map((id) => nameTag(originals.get(id), `${id} `))),
-      percent(doubt.chance),
+      inWords(doubt.chance),
       checked.has(doubt.number) ? "✓" : "",
     ],
-    describe: ({ start, end }) => `Is each the same person at ${clock(end, true)} as at ${clock(start, true)}?`,
+    describe: ({ start, end, people }) => `Is ${people.length > 1 ? "each" : "this"} the same person at ${clock(end, true)} as at ${clock(start, true)}?`,
     show(doubt) {
       player.seek((doubt.start + doubt.end) / 2);
       player.set({ doubt, playing: false, selected: peopleOf(doubt)[0] ?? null, other: null });

@@ -20,7 +20,8 @@ function spreadOf(values) {
 function spreadBar({ low, median, high }, most) {
   const style = Object.entries({ low, median, high }).map(([name, value]) => `--${name}: ${(100 * value) / (most || 1)}%`);
   const bar = element("i", { className: "spread", style: style.join(";") });
-  return element("span", { className: "range" }, element("span", {}, `${duration(low)} to ${duration(high)}`), bar);
+  const words = [...new Set([low, high].map(duration))].join(" to ");
+  return element("span", { className: "range" }, element("span", {}, words), bar);
 }
 
 function journeysOf({ trips, places }, filter) {
@@ -47,7 +48,7 @@ function drawDiagram(svg, journeys, { places, colours }, choose) {
     const ordered = ribbons.toSorted((a, b) => a.pair[side] - b.pair[side] || a.pair[1 - side] - b.pair[1 - side]);
     let top = 22;
     const [x, textX, anchor] = side ? [width - label - bar, width - label + 5, "start"] : [label, label - 5, "end"];
-    nodes.push(shape("text", { x: textX, y: 10, "text-anchor": anchor, class: "side" }, side ? "Next to" : "From"));
+    nodes.push(shape("text", { x: textX, y: 10, "text-anchor": anchor, class: "side" }, side ? "To" : "From"));
     for (const [place, own] of Map.groupBy(ordered, ({ pair }) => pair[side])) {
       const size = unit * own.reduce((sum, { direct }) => sum + direct, 0);
       const slot = Math.max(size, 10);

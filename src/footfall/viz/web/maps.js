@@ -4,6 +4,8 @@ import { byId, element, lastUpTo } from "footfall/basics.js";
 import { MapPanel } from "footfall/floor.js";
 
 const [CELLS, BLUR] = [200, 2.5];
+/** Of more rows than this, an even sample draws the same maps. */
+const ENOUGH_ROWS = 300_000;
 const [FLOW_CELLS, HEADINGS, MAIN_SHARE] = [18, 8, 0.25];
 /** RGBA. Density's is evenly spaced in the square root. */
 const RAMPS = {
@@ -82,9 +84,12 @@ function mapsOf({ rows: { time, x, y, vx, vy }, floor, step }, people, filter) {
   const [fine, coarse] = [CELLS, FLOW_CELLS].map((most) => gridOf(floor.bounds, most));
   const [count, speeds] = [0, 1].map(() => new Float64Array(fine.size));
   const [across, along] = [0, 1].map(() => new Float64Array(coarse.size * HEADINGS));
-  for (const { first, last } of people.flatMap((person, index) => (filter.chosen[index] ? person.stretches : []))) {
-    const stop = lastUpTo(time, filter.until, first, last + 1);
-    for (let row = lastUpTo(time, filter.since - step / 2, first, last + 1) + 1; row <= stop; row++) {
+  const spans = people.flatMap((person, index) => (filter.chosen[index] ? person.stretches : [])).map(({ first, last }) => {
+    return [filter.since - step / 2, filter.until].map((edge) => lastUpTo(time, edge, first, last + 1) + 1);
+  });
+  const stride = Math.ceil(spans.reduce((sum, [start, stop]) => sum + stop - start, 1) / ENOUGH_ROWS);
+  for (const [start, stop] of spans) {
+    for (let row = Math.ceil(start / stride) * stride; row < stop; row += stride) {
       const cell = fine.cellOf(x[row], y[row]);
       if (cell < 0) continue;
       count[cell]++;
@@ -102,7 +107,7 @@ function mapsOf({ rows: { time, x, y, vx, vy }, floor, step }, people, filter) {
   const fast = quantile(speed, 0.98);
   const area = (fine.width * fine.height * floor.metre ** 2) / (floor.inPixels ? 100 ** 2 : 1);
   return {
-    heat: { top: (crowded * step) / area / (filter.watched || step), image: painted(fine, RAMPS.heat, (cell) => Math.sqrt(rows[cell] / crowded)) },
+    heat: { top: (crowded * stride * step) / area / (filter.watched || step), image: painted(fine, RAMPS.heat, (cell) => Math.sqrt(rows[cell] / crowded)) },
     pacing: { top: fast * floor.metre, image: painted(fine, RAMPS.pacing, (cell) => speed[cell] / fast, (cell) => (rows[cell] / trodden - 1 / 8) * 2) },
     flows: mainFlows(coarse, across, along),
   };
@@ -123,7 +128,7 @@ export function connectMaps(report, filter) {
       byId(`${id}-key`).replaceChildren(...(maps[id].top ? ["0 ", ramp, ` ${most} ${units[id]}`] : ["Nobody"]));
     }
     [floor.heat, directions.flows] = [heat.picture, maps.flows];
-    for (const panel of [heat, pacing, directions]) panel.redraw();
+    for (const panel of [heat, pacing, directions]) panel.redraw(true);
   });
   return { heat, pacing, directions };
 }

@@ -11,8 +11,7 @@ export class Panel {
 
   constructor(canvas, report) {
     Object.assign(this, report);
-    this.pen = new Pen(canvas, () => this.redraw());
-    // Only what is on screen is drawn.
+    this.pen = new Pen(canvas, () => this.redraw(true));
     new IntersectionObserver((entries) => {
       this.visible = entries.at(-1).isIntersecting;
       this.redraw();
@@ -26,9 +25,9 @@ export class Panel {
     });
   }
 
-  redraw() {
-    const printing = document.documentElement.matches(".printing");
-    if (!(this.visible || printing) || !this.pen.width) return;
+  /** Playback draws only what is on screen. Print and screenshots need the rest, too. */
+  redraw(evenOffScreen = false) {
+    if (!(this.visible || evenOffScreen) || !this.pen.width) return;
     this.pen.clear();
     this.draw();
   }
