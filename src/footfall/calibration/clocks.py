@@ -128,9 +128,8 @@ def _is_trend(values: np.ndarray) -> bool:
 def _neighbours(views: list[ViewObservations], view: int) -> list[ViewObservations]:
     """Return the few views that see most of this one's people."""
     own = views[view]
-    places = own.places[own.plausible][:: max(len(own.places) // 200, 1)]
     others = [v for v in views if v is not own and v.plausible.sum() >= _LEAST_MOMENTS]
-    shared = Counter({other: other.source.sees(places).sum() for other in others})
+    shared = Counter({other: other.source.sees(own.some_places).sum() for other in others})
     return [other for other, count in shared.most_common(_NEIGHBOURS) if count >= _LEAST_MOMENTS]
 
 

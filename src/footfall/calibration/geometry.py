@@ -108,7 +108,7 @@ def _gain(views: list[ViewObservations], repair: _Repair) -> tuple[float, float]
 
 def _support(views: list[ViewObservations], view: int) -> float:
     own, others, times = views[view], views[:view] + views[view + 1 :], views[view].boxes.times
-    totals = sorted(own.compare(times, other, times)[0].sum() for other in others)
+    totals = sorted(own.compare(times, v, times)[0].sum() if own.overlaps(v) else 0 for v in others)
     # The best two, so that a camera with few neighbours is judged like one with many.
     return float(np.mean(totals[-2:] or 0)) / max(len(own.boxes), 1)
 

@@ -62,6 +62,15 @@ class ViewObservations:
         return self.alone.shape > _POSSIBLE_SHAPE
 
     @cached_property
+    def some_places(self) -> np.ndarray:
+        """A few hundred of the `plausible` places."""
+        return self.places[self.plausible][:: max(len(self.places) // 200, 1)]
+
+    def overlaps(self, other: ViewObservations) -> bool:
+        """Say whether the other camera may see some of this one's people."""
+        return bool(other.source.frustum.reaches(self.some_places).any())
+
+    @cached_property
     def shape(self) -> float:
         """The mean log likelihood that its boxes are the size of people on the floor; 0 at best."""
         fits = np.clip(self.alone.shape, _WORST_SHAPE, 0)
@@ -129,7 +138,7 @@ def agreement(views: list[ViewObservations], view: int) -> tuple[float, float, i
     """Return the share of a view's people whom others confirm, how closely, and how many count."""
     own, times, apart = views[view], views[view].boxes.times, []
     shared, confirmed = np.zeros((2, len(own.places)), bool)
-    for other in views[:view] + views[view + 1 :]:
+    for other in filter(own.overlaps, views[:view] + views[view + 1 :]):
         partner = own.compare(times, other, times)[1]
         present = pictures_at(other.boxes.times, times)[own.measurements.step] >= 0
         shared |= own.plausible & present & other.source.camera.project(own.places, 0.9)[1]

@@ -1,5 +1,6 @@
 """Which boxes of a step show the same person, and the log odds that someone is there."""
 
+import heapq
 import math
 from typing import NamedTuple
 
@@ -108,7 +109,6 @@ def _grow(
         chosen[boxes.camera[best]], g, odds = best, posterior, odds + most
 
 
-@kernel(error_model="numpy", nogil=True)
 def associate(
     boxes: Measurements,
     alone: SingleView,
@@ -116,43 +116,69 @@ def associate(
     maps: RecallMap,
     affinity: tuple[float, float],
     config: FusionConfig,
+    overlaps: np.ndarray | None = None,
 ) -> People:
     """Explain each step's boxes by people, the surest first.
 
     `present` is (steps, views): which cameras have a picture. Each of those that lacks a box adds
     log(1 - recall * visibility) to a person's odds. A neighbour who is too near lowers them too.
-    `affinity` is the slope and the middle of an `Affinity`.
+    `affinity` is the slope and the middle of an `Affinity`. Only views that (views, views)
+    `overlaps` marks are compared; by default, all are.
     """
+    views = present.shape[1]
+    view, other = np.nonzero(np.ones((views, views)) if overlaps is None else overlaps)
+    neighbours = view.searchsorted(np.arange(views + 1)), other.copy()
+    return _associate(boxes, alone, present, maps, neighbours, affinity, config)
+
+
+@kernel(error_model="numpy", nogil=True)
+def _associate(
+    boxes: Measurements,
+    alone: SingleView,
+    present: np.ndarray,
+    maps: RecallMap,
+    neighbours: tuple[np.ndarray, np.ndarray],
+    affinity: tuple[float, float],
+    config: FusionConfig,
+) -> People:
     (steps, views), total, count = present.shape, len(boxes.step), 0
     starts = np.searchsorted(boxes.step * views + boxes.camera, np.arange(present.size + 1))
     step_of, states, odds = np.empty(total, np.int64), np.empty((total, 9)), np.empty(total)
-    chosen, bound = np.empty((total, views), np.int32), np.full(total, np.inf)
-    taken, free = np.zeros(total, np.bool_), np.empty(total, np.int64)
-    _, rows, columns = maps.recall.shape
+    chosen, free = np.empty((total, views), np.int32), np.empty(total, np.int64)
+    taken, grown_into = np.zeros(total, np.bool_), np.full(total, -1)
+    (_, rows, columns), (first_neighbour, neighbour) = maps.recall.shape, neighbours
     for step in range(steps):
-        own, earliest = starts[step * views : (step + 1) * views + 1], count
-        first, stop = own[0], own[-1]
+        own: np.ndarray = starts[step * views : (step + 1) * views + 1]
         # Odds only fall as boxes are taken, so a seed is grown again only when it leads.
-        while stop > first and bound[first:stop].max() >= config.least_odds:
-            seed, listed = first + np.argmax(bound[first:stop]), 0
-            for box in range(first, stop):
-                free[listed] = box
-                listed += not taken[box]
+        queue = [(-np.inf, box) for box in range(own[0], own[-1])]
+        while queue:
+            seed, listed = heapq.heappop(queue)[1], 0
+            camera = boxes.camera[seed]
+            near = neighbour[first_neighbour[camera] : first_neighbour[camera + 1]]
+            for view in near:
+                for box in range(own[view], own[view + 1]):
+                    free[listed] = box
+                    listed += not taken[box]
             g, gain = _grow(boxes, alone, seed, free[:listed], chosen[count], affinity, config)
             row = int(min(max((g.y - maps.corner[1]) / maps.cell, 0), rows - 1))
             column = int(min(max((g.x - maps.corner[0]) / maps.cell, 0), columns - 1))
-            for view in range(views):
+            for view in near:
                 recall = maps.recall[view, row, column] * present[step, view]
                 if recall > 0 and chosen[count, view] < 0:
                     gain += math.log1p(-recall * _visibility(boxes, own[view], own[view + 1], g))
-            for other in range(earliest, count):
-                nearness = _nearness(g, load(states, other), config)
-                gain -= config.collision_cost * nearness / (1 + math.exp(-odds[other]))
-            bound[seed] = gain if gain < np.inf else -np.inf
-            if gain >= max(bound[first:stop].max(), config.least_odds):
-                step_of[count], states[count], odds[count] = step, g[:], gain
-                for box in chosen[count]:
-                    if box >= 0:
-                        taken[box], bound[box] = True, -np.inf
-                count += 1
+                for other in grown_into[own[view] : own[view + 1]]:
+                    if other >= 0:
+                        nearness = _nearness(g, load(states, other), config)
+                        gain -= config.collision_cost * nearness / (1 + math.exp(-odds[other]))
+            if math.isfinite(gain) and gain >= config.least_odds:
+                if queue and gain < -queue[0][0]:
+                    heapq.heappush(queue, (-gain, seed))
+                else:
+                    step_of[count], states[count], odds[count] = step, g[:], gain
+                    for view in near:
+                        if chosen[count, view] >= 0:
+                            taken[chosen[count, view]] = True
+                    grown_into[seed], count = count, count + 1
+            while queue and taken[queue[0][1]]:
+                heapq.heappop(queue)
     return People(step_of[:count], states[:count], odds[:count], chosen[:count])

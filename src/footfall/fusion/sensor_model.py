@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from footfall.core.affinity import Affinity, unit
@@ -15,6 +16,8 @@ from footfall.scene import Scene
 
 _BEYOND = 6.0
 """Metres past the tracked floor in which people are still weighed, as they take boxes too."""
+_SLACK = 2.0
+"""Metres between two cameras' floors across which a person may be partly in both pictures."""
 _PRIOR_BOXES, _SURE = 30.0, 1.0
 """How many boxes the prior is worth, and the log odds of a person who is used in the fit."""
 
@@ -25,6 +28,8 @@ class SensorModel:
 
     config: FusionConfig
     maps: RecallMap
+    overlaps: np.ndarray
+    """(views, views): which cameras may see the same person."""
     noise: np.ndarray
     """(views, 4): each equation's deviation, in metres."""
     bias: np.ndarray
@@ -39,13 +44,16 @@ class SensorModel:
     def prior(cls, scene: Scene, config: FusionConfig) -> SensorModel:
         """Return the model with no bias, whose recall goes with the square of the body in view."""
         grid = Grid.covering(scene.tracked.buffer(_BEYOND).bounds, 0.5)
-        floor, heights, recall = grid.centres(), np.linspace(0.2, 1.6, 5), []
-        for source in scene.sources:
-            in_view = source.camera.project(floor[..., None, :], heights)[1].mean(-1)
-            recall.append(config.recall * in_view**2 * source.sees(floor))
-        maps = RecallMap(np.array(recall), floor[0, 0] - grid.cell / 2, grid.cell)
+        floor, heights = grid.centres(), np.linspace(0.2, 1.6, 5)
+        seen = np.array([source.sees(floor) for source in scene.sources])
+        recall = np.zeros(seen.shape)
+        for view, (source, cells) in enumerate(zip(scene.sources, seen, strict=True)):
+            in_view = source.camera.project(floor[cells][:, None], heights)[1].mean(-1)
+            recall[view, cells] = config.recall * in_view**2
+        maps = RecallMap(recall, floor[0, 0] - grid.cell / 2, grid.cell)
         noise = np.tile(config.edge_noise * RELATIVE_NOISE, (len(recall), 1))
-        return cls(config, maps, noise, np.zeros((*noise.shape, 4)), grid.centre)
+        bias = np.zeros((*noise.shape, 4))
+        return cls(config, maps, _overlaps(seen, grid.cell), noise, bias, grid.centre)
 
     def explain(self, boxes: Measurements, present: np.ndarray) -> People:
         """Return the people whom the boxes show, under this model's bias and noise."""
@@ -56,7 +64,7 @@ class SensorModel:
         )
         affinity = self.config.affinity_weight * self.affinity.slope, self.affinity.middle
         alone = single_view(boxes, self.config)
-        return associate(boxes, alone, present, self.maps, affinity, self.config)
+        return associate(boxes, alone, present, self.maps, affinity, self.config, self.overlaps)
 
     def pooled(self, boxes: Measurements, chosen: np.ndarray) -> np.ndarray:
         """Average the embeddings of each person's (n, views) boxes, the surer ones more."""
@@ -66,7 +74,8 @@ class SensorModel:
         weights = (chosen >= 0) * (sigmoid(boxes.odds) * boxes.vectors.any(1))[chosen]
         shares = (weights / (weights.sum(1, keepdims=True) + 1e-9)).astype(np.float32)
         for rows, share in zip(chosen.T, shares.T, strict=True):
-            total += share[:, None] * boxes.vectors[rows]
+            seen = np.flatnonzero(share)
+            total[seen] += share[seen, None] * boxes.vectors[rows[seen]]
         if self.centres is not None and self.centres.shape[1] == total.shape[1]:
             total[~weights.any(1)] = self.centres.mean(0)
         return total
@@ -77,10 +86,11 @@ class SensorModel:
         views, prior = (people.boxes >= 0).sum(1), self.config.edge_noise * RELATIVE_NOISE
         # In tens of metres from the middle, so that one prior suits the offset and the slopes.
         basis = np.column_stack([np.diag([0.1, 0.1, 0]), [*-0.1 * self.middle, 1]])
+        sure = [np.flatnonzero((own >= 0) & (people.odds > _SURE)) for own in people.boxes.T]
         for view, kind in np.ndindex(noise.shape):
             # One view alone cannot tell where it is wrong.
-            rows = (people.boxes[:, view] >= 0) & (people.odds > _SURE) & (views > (kind != WIDTH))
-            rows[rows] = np.isfinite(boxes.variance[people.boxes[rows, view], kind])
+            rows = sure[view][views[sure[view]] > (kind != WIDTH)]
+            rows = rows[np.isfinite(boxes.variance[people.boxes[rows, view], kind])]
             planes, state = boxes.planes[people.boxes[rows, view], kind], people.state[rows]
             place = np.column_stack([state[:, MEAN], np.ones(len(state))])
             error, features = np.vecdot(planes, place), place @ basis.T
@@ -110,6 +120,17 @@ class SensorModel:
             cosine = np.vecdot(vectors[anchor[person]], vectors[chosen[person, view]])
             cosines.append(cosine[cosine != 0])
         return replace(self, affinity=Affinity().taught(*cosines), centres=centres)
+
+
+def _overlaps(seen: np.ndarray, cell: float) -> np.ndarray:
+    """Return which of the (views, rows, columns) floors come within `_SLACK` of each other.
+
+    A camera that sees none of the floor is compared with all.
+    """
+    square = np.ones((2 * round(_SLACK / cell) + 1,) * 2, np.uint8)
+    near = np.array([cv2.dilate(own.view(np.uint8), square) for own in seen])
+    lost = ~seen.any((1, 2))
+    return np.array([near[:, own].any(1) for own in seen]) | lost | lost[:, None]
 
 
 def _centred(boxes: Measurements, centres: np.ndarray | None) -> np.ndarray:

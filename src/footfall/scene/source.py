@@ -1,6 +1,7 @@
 """One camera of a scene with its calibration."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import shapely
 
 from footfall.errors import FileError, FootfallError
 from footfall.geometry.camera import Camera, Size
+from footfall.geometry.frustum import Frustum
 from footfall.geometry.parameters import Calibration, implied_size, stated_size
 from footfall.io.boxes import in_fractions
 from footfall.io.calibration import read_calibration, standard_name
@@ -34,10 +36,18 @@ class CameraSource(TimedCamera):
         found = self.calibration.parts.get("doubts")
         return list(map(str, found)) if isinstance(found, list) else []
 
+    @cached_property
+    def frustum(self) -> Frustum:
+        """It holds all that the camera sees."""
+        return Frustum.of(self.camera)
+
     def sees(self, floor: np.ndarray) -> np.ndarray:
         """Say whether a person at each (..., 2) floor point is in the picture."""
-        pixels, in_view = self.camera.project(floor[..., None, :], BODY_HEIGHTS)
-        return (in_view & ~shapely.contains_xy(self.ignore, pixels[..., 0], pixels[..., 1])).any(-1)
+        if (seen := self.frustum.reaches(floor)).any():
+            pixels, in_view = self.camera.project(floor[seen][:, None], BODY_HEIGHTS)
+            ignored = shapely.contains_xy(self.ignore, pixels[..., 0], pixels[..., 1])
+            seen[seen] = (in_view & ~ignored).any(-1)
+        return seen
 
 
 def calibrated(
