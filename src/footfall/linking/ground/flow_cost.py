@@ -31,9 +31,18 @@ class Context(NamedTuple):
 
 @scalar_kernel
 def with_absence(
-    cost: float, m: Measurements, context: Context, i: int, j: int, config: GroundConfig
-) -> float:
-    """Add the cost of going undetected from i to j: less at the edge, and behind others."""
+    cost: float,
+    m: Measurements,
+    context: Context,
+    i: int,
+    j: int,
+    config: GroundConfig,
+    hidden: float,
+) -> tuple[float, float]:
+    """Add the cost of going undetected from i to j: less at the edge, and behind others.
+
+    `hidden` is the occlusion on the way, or -1 if that is not yet known. It is returned too.
+    """
     own, relief = config.occlusion, (context.relief[i] + context.relief[j]) / 2
     plain = gap_cost(m, i, m.step[j], config.gap, relief)
     least = gap_cost(
@@ -41,9 +50,10 @@ def with_absence(
     )
     # Occlusion is dear to find, and cannot matter where a death and a birth would cost less.
     if plain == 0 or cost + least > context.death[i] + context.birth[j]:
-        return cost + plain
-    hidden = min(occlusion_between(m, context.occluders, i, j) / own.enough, 1)
-    return cost + plain + hidden * (least - plain)
+        return cost + plain, hidden
+    if hidden < 0:
+        hidden = occlusion_between(m, context.occluders, i, j)
+    return cost + plain + min(hidden / own.enough, 1) * (least - plain), hidden
 
 
 @scalar_kernel
@@ -60,11 +70,13 @@ def flow_costs(
     head: np.ndarray,
     config: GroundConfig,
     costs: np.ndarray,
+    hidden: np.ndarray,
 ) -> None:
     """Cost each link, into `costs`, by how far the velocities at its two ends miss it.
 
     It is the mean over both ends of log(2 pi v) + 5 log(1 + r^2 / 8 v), for a residual r of
     variance v, plus the gap cost. An unknown velocity is 0, give or take anyone's speed.
+    `hidden` keeps each link's occlusion for the next call, and starts as -1.
     """
     for link in range(len(tail)):
         i, j = tail[link], head[link]
@@ -81,5 +93,5 @@ def flow_costs(
             residual = (moved - seconds * velocity if known else moved) * back
             variances *= 2 * math.pi * math.sqrt(first * second)
             residuals *= 1 + (residual.real**2 / first + residual.imag**2 / second) / _OUTLIER
-        costs[link] = math.log(variances * residuals ** (_OUTLIER // 2 + 1)) / 2
-        costs[link] = with_absence(costs[link], m, context, i, j, config)
+        cost = math.log(variances * residuals ** (_OUTLIER // 2 + 1)) / 2
+        costs[link], hidden[link] = with_absence(cost, m, context, i, j, config, hidden[link])

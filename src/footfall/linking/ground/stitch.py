@@ -45,12 +45,12 @@ class Stitch(FlowLinker):
         node -= own.occlusion.reward * occlusions(m, occluders)
         tail, head = reachable(m, rows, rows, own.flow_gap, own)
         starts = np.searchsorted(tail, np.arange(count + 1, dtype=np.int32))
-        cost = np.empty(count + len(tail))
+        cost, hidden = np.empty(count + len(tail)), np.full(len(tail), -1.0)
         terms = self._pairwise(Graph(detections, tail, head, m, weight, np.ones(count, bool)))
 
         def pose(context: Context) -> Network:
             cost[:count] = node
-            flow_costs(m, context, tail, head, own, cost[count:])
+            flow_costs(m, context, tail, head, own, cost[count:], hidden)
             return Network(cost, context.birth, context.death, starts, tail, head)
 
         def refined(context: Context, tracks: Chains) -> tuple[Chains, Bounded]:

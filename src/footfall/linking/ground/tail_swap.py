@@ -153,7 +153,7 @@ def _link_cost(costs: _Costs, i: int, j: int) -> float:
     if len(costs.pairwise):
         for link in range(costs.network.first[i], costs.network.first[i + 1]):
             cost += costs.pairwise[link] * (costs.network.head[link] == j)
-    return min(with_absence(cost, m, context, i, j, config), staying)
+    return min(with_absence(cost, m, context, i, j, config, -1.0)[0], staying)
 
 
 @kernel
