@@ -7,6 +7,8 @@ import subprocess
 import threading
 import time
 from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import quote
 
 import av
@@ -50,6 +52,22 @@ def rtsp_server(folder, **more):
             yield f"127.0.0.1:{port}"
         finally:
             server.terminate()
+
+
+@contextmanager
+def file_server(folder):
+    """Yield the address at which a folder's files are served over HTTP."""
+
+    class Files(SimpleHTTPRequestHandler):
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Files, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
 
 
 def _answers(port):

@@ -24,7 +24,9 @@ if TYPE_CHECKING:
     from footfall.jobs.fuse import fuse
     from footfall.jobs.init import init
     from footfall.jobs.link import link
+    from footfall.jobs.record import record
     from footfall.jobs.render import render
+    from footfall.jobs.serve import serve
     from footfall.jobs.track import track
     from footfall.jobs.train import train
     from footfall.jobs.write_report import write_report
@@ -36,8 +38,8 @@ __version__ = "0.3.0"
 __all__ = [
     "BoxTracker", "Camera", "Detections", "FootfallError", "Scene", "Tracker", "TrackerConfig",
     "Tracks", "calibrate", "calibrate_from_people", "check", "correct", "count", "demo", "detect",
-    "edit", "evaluate", "export", "follow", "fuse", "init", "link", "load_scene", "render", "track",
-    "train", "write_report",
+    "edit", "evaluate", "export", "follow", "fuse", "init", "link", "load_scene", "record",
+    "render", "serve", "track", "train", "write_report",
 ]  # fmt: skip
 _HOMES = {"Camera": "geometry.camera", "Scene": "scene", "load_scene": "scene"}
 _HOMES |= {"Detections": "core.detections", "Tracks": "core.tracks", "TrackerConfig": "core.config"}

@@ -5,6 +5,7 @@ from footfall.core.span import Span
 from footfall.core.tracks import Tracks
 from footfall.errors import FootfallError, file_errors
 from footfall.io.classes import Classes
+from footfall.io.store import is_store
 from footfall.scene import Scene
 
 
@@ -17,8 +18,8 @@ def read_part(
     span: Span,
 ) -> Tracks:
     """Return the tracks of `find_results` that are both within `frames` and within `span`."""
-    path, found = tracks_file(tracks), find_results(tracks, scene, fps, classes)
-    if span and found.recording:
+    path, found = tracks_file(tracks), find_results(tracks, scene, fps, classes, span)
+    if span and found.recording and not is_store(path):
         with file_errors(path, FootfallError):
             frames = span.frames(own_timeline(path, found), found.recording.start, frames)
     return during(path, found, frames)

@@ -9,10 +9,12 @@ from pathlib import Path
 import numpy as np
 import shapely
 
+from footfall.analysis.history import stored_tracks
 from footfall.analysis.wall_clock import start_in_scene
 from footfall.core.boxes import feet
 from footfall.core.cadence import covered_rows
 from footfall.core.recording import ROUNDING, Recording
+from footfall.core.span import Span
 from footfall.core.timeline import Timeline, every_step, frame_stride, wall_clock
 from footfall.core.tracks import Tracks
 from footfall.errors import FileError, FootfallError, file_errors
@@ -22,8 +24,10 @@ from footfall.io.recording import footage_digest
 from footfall.io.results import read_results
 from footfall.io.scene_file import SceneFile, read_scene_file
 from footfall.io.sequence import read_sequence_info
+from footfall.io.store import STORE_NAME, is_store, open_store
 from footfall.io.tracks import check_identities
 from footfall.scene import Scene, load_area, load_scene
+from footfall.scene.bare import without_footage
 
 logger = logging.getLogger(__name__)
 Location = Path | str
@@ -34,10 +38,15 @@ _NEAR, _WIDEST = 2.0, 250.0
 
 
 def tracks_file(tracks: Location | Tracks) -> Path:
-    """Return the file of tracks, for which track's folder stands; or a name for those in memory."""
+    """Return the file of tracks, or a name for those in memory.
+
+    A folder stands for the store of `serve` if it has one, and otherwise for track's tracks.csv.
+    """
     if isinstance(tracks, Tracks):
         return Path("the tracks")
-    return Path(tracks) / "tracks.csv" if Path(tracks).is_dir() else Path(tracks)
+    if not (path := Path(tracks)).is_dir():
+        return path
+    return path / (STORE_NAME if (path / STORE_NAME).exists() else "tracks.csv")
 
 
 def scene_file(scene: Location | Scene) -> tuple[Path, SceneFile]:
@@ -47,9 +56,19 @@ def scene_file(scene: Location | Scene) -> tuple[Path, SceneFile]:
     return Path(scene), read_scene_file(Path(scene))
 
 
-def scene_area(scene: Location | Scene) -> shapely.Geometry:
+def scene_area(scene: Location | Scene, tracks: Path = Path()) -> shapely.Geometry:
     """Return a scene's area, opening its footage only if its file states none."""
-    return scene.area if isinstance(scene, Scene) else load_area(scene)
+    if isinstance(scene, Scene):
+        return scene.area
+    if is_store(tracks) and not scene_file(scene)[1].area:
+        return served_scene(scene, tracks).area
+    return load_area(scene)
+
+
+def served_scene(scene: Location, store: Path) -> Scene:
+    """Return a scene as the service with this store had it: with no footage."""
+    with open_store(store) as opened:
+        return without_footage(*scene_file(scene), opened.sizes)
 
 
 def scene_inputs(scene: Location | Scene) -> list[Path]:
@@ -69,11 +88,13 @@ def find_results(
     scene: Location | Scene | None,
     fps: float | None,
     classes: Classes | None = None,
+    span: Span = Span(),
 ) -> Tracks:
     """Return tracks with the time that they cover, on the wall clock of their scene.
 
     If they have no times, those come from `fps`, the file, the scene or a seqinfo.ini. Given
     `classes`, only those are kept; if it is empty, people. Only an empty table has no recording.
+    Of a service's store, only the `span` is read.
     """
     if fps is not None and not 0 < fps < math.inf:
         raise FootfallError(f"the frame rate must be above 0, not {fps:g}")
@@ -88,6 +109,8 @@ def find_results(
 
     if isinstance(tracks, Tracks):
         found = _completed(path, tracks)
+    elif is_store(path):
+        found = stored_tracks(path, span, file.tzinfo if file else None)
     else:
         usual = (file.camera[0].fps or file.fps) if file else None
         floor = file is not None
@@ -109,7 +132,7 @@ def find_results(
         raise FileError(path, "has no column class, by which --class chooses")
     if classes is not None and found.columns:
         found = found[people_rows(path, found, classes)]
-    if (recording := found.recording) is None:
+    if (recording := found.recording) is None or is_store(path):
         return found
     if recording.start and (first := math.floor(recording.time[0, 0])) > 1e9:  # Unix time
         start = wall_clock(recording.start, first)

@@ -9,7 +9,7 @@ from cyclopts import Parameter
 from footfall.cli.app import Frames, frame_span, named_sources
 
 TracksFile = Annotated[
-    Path, Parameter(help="The folder that track wrote, or a file of tracks such as tracks.csv.")
+    Path, Parameter(help="The folder that track or serve wrote, or a file such as tracks.csv.")
 ]
 Scene = Annotated[Path | None, Parameter(help="The TOML file of the scene that was tracked.")]
 Sources = Annotated[

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from footfall.analysis import results
 from footfall.analysis.counts import Counts, count_people
+from footfall.analysis.history import count_store
 from footfall.analysis.part import read_part
 from footfall.analysis.trajectories import Trajectories
 from footfall.core.config.results import JourneyConfig
@@ -19,6 +20,7 @@ from footfall.io.classes import Classes
 from footfall.io.counts import write_counts
 from footfall.io.files import atomic_write, check_output
 from footfall.io.recording import meta_file
+from footfall.io.store import is_store
 from footfall.io.table_file import check_format
 from footfall.scene import Scene
 
@@ -70,19 +72,25 @@ def count(
         if wanted.resolve() == also.resolve():
             raise FileError(wanted, f"cannot hold both the {one} and the {other}")
 
-    found = read_part(tracks, scene, fps, classes, frames, Span(since, until))
-    results.check_site(source, found, area := results.scene_area(scene))
-    if (recording := found.recording) is None:
-        logger.warning("%s has no rows, and nothing says how long it watched", source)
-    elif recording.health and recording.health.verdict.trust != "good":
-        logger.warning("%s", recording.health.verdict)
-    watched, start = (recording.time, recording.start) if recording else ((0, 0), file.start)
-    counts = count_people(
-        Trajectories.in_groups(found), file.line, file.zone, area, watched, interval=interval,
-        start=start, health=recording.health if recording else None,
-        scale=file.plan_frame.scale, config=config,
-    )  # fmt: skip
-    counts = replace(counts, tracks=found).among(via, not_via)
+    span, area = Span(since, until), results.scene_area(scene, source)
+    needs_rows = measures or durations or maps or classes or frames not in (None, slice(None))
+    if is_store(source) and not needs_rows:
+        counts = count_store(source, file, area, span, interval)
+    else:
+        found = read_part(tracks, scene, fps, classes, frames, span)
+        results.check_site(source, found, area)
+        if (recording := found.recording) is None:
+            logger.warning("%s has no rows, and nothing says how long it watched", source)
+        elif recording.health and recording.health.verdict.trust != "good":
+            logger.warning("%s", recording.health.verdict)
+        watched, start = (recording.time, recording.start) if recording else ((0, 0), file.start)
+        counts = count_people(
+            Trajectories.in_groups(found), file.line, file.zone, area, watched, interval=interval,
+            start=start, health=recording.health if recording else None,
+            scale=file.plan_frame.scale, config=config,
+        )  # fmt: skip
+        counts = replace(counts, tracks=found)
+    counts = counts.among(via, not_via)
     if counts.places and len(counts.blind) == len(counts.places):
         causes = "; ".join(f"{name}: {cause}" for (_, name), cause in counts.blind.items())
         raise FileError(path, f"has no line or zone at which anyone could be counted ({causes})")

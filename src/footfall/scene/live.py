@@ -6,21 +6,21 @@ from datetime import datetime
 from pathlib import Path
 from typing import Self
 
-import av
 import numpy as np
 
 from footfall.core.timeline import RATE_SLACK, wall_clock
 from footfall.errors import FileError
 from footfall.geometry.camera import Size
-from footfall.io.scene_file import SceneFile
+from footfall.io.scene_file import CameraTable, SceneFile
 from footfall.scene.cameras import TimedCamera
 from footfall.scene.scene import Scene, assemble
-from footfall.scene.source import calibrated
+from footfall.scene.source import CameraSource, calibrated
 from footfall.video.stream import Frame, Stream
 
 FIRST_ANSWER = 30.0
 """Seconds that the cameras have to answer at the start."""
 _POLL = 0.005
+_USUAL_FPS = 25.0
 _PATIENCE = 0.3
 """Seconds that a step waits for a camera whose picture is still to come."""
 _STALE = 0.7
@@ -29,20 +29,37 @@ _NEAR = 0.25
 
 
 class Live:
-    """The streams of a scene. Time 0 is the first picture of the first camera that answers."""
+    """The streams of a scene. Time 0 is the first picture of the first camera that answers.
 
-    def __init__(self, path: Path, file: SceneFile) -> None:
+    A `patient` one takes no camera's absence for an error. It begins with none if it can, and
+    waits only for those whose size it must know, and that neither their calibration nor `sizes`
+    gives.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        file: SceneFile,
+        *,
+        patient: bool = False,
+        sizes: Mapping[str, Size] | None = None,
+    ) -> None:
         self._path, self._file, self.streams = path, file, list[Stream]()
+        self._patient, self._sizes, self._stopped = patient, {} if sizes is None else sizes, False
 
     def __enter__(self) -> Self:
         earliest = min(table.offset for table in self._file.camera)
         try:
             for table in self._file.camera:
-                self.streams.append(Stream(table, table.offset - earliest, self._path.parent))
+                delay = table.offset - earliest
+                self.streams.append(Stream(table, delay, self._path.parent, paused=True))
             self._origin = self._first_frame()
         except BaseException:
             self.__exit__()
             raise
+        stated = self._file.camera[0].fps or self._file.fps
+        self.fps = stated or next((s.fps for s in self.streams if s.fps), _USUAL_FPS)
+        """The rate at which frames are numbered. It is the first camera's."""
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -51,41 +68,56 @@ class Live:
         for stream in self.streams:
             stream.join()
 
+    def stop(self) -> None:
+        """End the steps, or the wait for the cameras. Any thread may call it."""
+        self._stopped = True
+
     def _first_frame(self) -> Frame:
         """Wait until each camera has answered or failed, and one at least has answered."""
         deadline, firsts = time.monotonic() + FIRST_ANSWER, dict[int, Frame]()
-        while True:
-            needed = []
+        awaited = [self._must_answer(table) for table in self._file.camera]
+        while not self._stopped:
+            needed, late = [], time.monotonic() > deadline
             for number, stream in enumerate(self.streams):
                 if frames := stream.frames:
                     firsts.setdefault(number, frames[0])
-                elif isinstance(stream.fault, av.HTTPUnauthorizedError | av.HTTPForbiddenError):
+                elif stream.refused and not self._patient:
                     raise FileError(self._path, f"camera {stream.name!r} refuses the password")
-                # `ignore` is in the stream's own pixels, so it needs the stream's size.
-                elif not stream.fault or self._file.camera[number].ignore:
+                elif awaited[number] or not (stream.fault or (late and self._patient)):
                     needed.append(stream)
-            if firsts and not needed:
-                return firsts[min(firsts)]
-            if time.monotonic() > deadline:
+            if not needed and (firsts or self._patient):
+                return firsts[min(firsts)] if firsts else Frame.blank()
+            if late and not self._patient:
                 mute = (needed or self.streams)[0]
                 raise FileError(self._path, f"camera {mute.name!r} does not answer: {mute.cause}")
             time.sleep(_POLL)
+        raise FileError(self._path, "was stopped before its cameras answered")
+
+    def _must_answer(self, table: CameraTable) -> bool:
+        if table.name in self._sizes:
+            return False
+        if self._patient and not table.ignore:
+            try:
+                self._source(table, None, _USUAL_FPS, None)
+            except FileError:
+                self._source(table, (640, 480), _USUAL_FPS, None)  # Raises any other fault.
+                return True
+        return bool(table.ignore)  # It is in the stream's own pixels.
+
+    def _source(
+        self, table: CameraTable, size: Size | None, fps: float, start: datetime | None
+    ) -> CameraSource:
+        zero = np.zeros(1, int)
+        timed = TimedCamera(table.name, None, None, zero, 0.0 * zero, fps, 0, start, [])
+        return calibrated(timed, table, self._path, size)
 
     def scene(self) -> Scene:
         """Return the scene, whose cameras have no recorded frames."""
-        sources, zero = [], np.zeros(1, int)
-        for table, stream in zip(self._file.camera, self.streams, strict=True):
-            timed = TimedCamera(
-                table.name, None, None, zero, 0.0 * zero, self.fps, 0, self.start, []
-            )
-            sources.append(calibrated(timed, table, self._path, stream.size))
+        sources = [
+            self._source(table, stream.size or self._sizes.get(table.name), self.fps, self.start)
+            for table, stream in zip(self._file.camera, self.streams, strict=True)
+        ]
         return assemble(self._path, self._file, sources)
-
-    @property
-    def fps(self) -> float:
-        """The rate at which frames are numbered. It is the first camera's."""
-        stated = self._file.camera[0].fps or self._file.fps
-        return stated or next(stream.fps for stream in self.streams if stream.fps)
 
     @property
     def now(self) -> float:
@@ -104,8 +136,10 @@ class Live:
 
         Steps follow the first camera that is there. What the caller is too slow for is dropped.
         """
+        for stream in self.streams:
+            stream.play()
         taken, last = -np.inf, -1
-        while True:
+        while not self._stopped:
             now = time.monotonic()
             since = max(taken + RATE_SLACK / rate, now - _STALE)
             wall = self._next(since, now)

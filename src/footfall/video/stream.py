@@ -34,11 +34,15 @@ _SCHEMES = ("rtsp", "rtsps", "http", "https")
 _OPTIONS = {"rtsp_transport": "tcp", "analyzeduration": "500000", "tls_verify": "1"}
 _TIMEOUT = 5.0
 _BACK_OFF = (0.25, 4.0)
+_AFTER_REFUSAL = 30.0
+"""Seconds until a refused password is tried again, as cameras lock out those who insist."""
 _DRIFT = 0.002
 """Seconds a second by which a camera's clock may run slow."""
 _LATE = 1.0
 """Seconds behind at which decoding skips to the next keyframe."""
 _LEAP = 2.0
+_HELD = 0.02
+"""Seconds between renewals of a paused recording's picture, which keep it the present one."""
 
 
 @dataclass
@@ -55,6 +59,11 @@ class Frame(NamedTuple):
     clock: _Clock
     picture: av.VideoFrame
 
+    @classmethod
+    def blank(cls) -> Frame:
+        """Return one with no picture, taken now."""
+        return cls(time.monotonic(), _Clock(0.0), av.VideoFrame())
+
     @property
     def wall(self) -> float:
         """The monotonic time at which it was taken."""
@@ -64,9 +73,17 @@ class Frame(NamedTuple):
 class Stream:
     """One camera's connection. Its `size` is known once it has answered."""
 
-    def __init__(self, table: CameraTable, delay: float, folder: Path) -> None:
-        """Pictures count as `delay` seconds later than they arrive. `folder` is the scene's."""
-        self.name, self._address, self._delay = table.name, _address(table), delay
+    def __init__(
+        self, table: CameraTable, delay: float, folder: Path, *, paused: bool = False
+    ) -> None:
+        """Pictures count as `delay` seconds later than they arrive. `folder` is the scene's.
+
+        If it is `paused`, a recording stays at its first picture until `play`.
+        """
+        self._playing = threading.Event()
+        if not paused:
+            self.play()
+        self.name, self._address, self._delay = table.name, stream_address(table), delay
         self._options = _OPTIONS | _trust(table, folder)
         self._heard = time.monotonic()
         self.cause = "no picture came"
@@ -83,9 +100,14 @@ class Stream:
         self._thread = threading.Thread(target=self._run, name="footfall-stream", daemon=True)
         self._thread.start()
 
+    def play(self) -> None:
+        """Let a recording go on."""
+        self._playing.set()
+
     def close(self) -> None:
         """Ask the thread to stop."""
         self._closing.set()
+        self.play()
 
     def join(self) -> None:
         """Wait for the thread to stop."""
@@ -99,6 +121,19 @@ class Stream:
     def picture(self, frame: Frame, size: Size) -> np.ndarray:
         """Return a frame as upright RGB bytes of `size`."""
         return to_rgb(frame.picture, size, self._scaler, upright(frame.picture)[0])
+
+    def latest(self, widest: int) -> np.ndarray | None:
+        """Return the newest picture, at most `widest` pixels across, for any thread to show."""
+        if self.size is None or time.monotonic() > self.last_arrival + _TIMEOUT:
+            return None
+        picture, scale = self.frames[-1].picture, min(widest / self.size[0], 1)
+        size = round(self.size[0] * scale), round(self.size[1] * scale)
+        return to_rgb(picture, size, VideoReformatter(), upright(picture)[0])
+
+    @property
+    def refused(self) -> bool:
+        """Whether the camera refused the password when it was last tried."""
+        return isinstance(self.fault, av.HTTPUnauthorizedError | av.HTTPForbiddenError)
 
     def _run(self) -> None:
         pause, away = _BACK_OFF[0], False
@@ -118,7 +153,7 @@ class Stream:
                 return
             if not away:
                 logger.warning("camera %r is away (%s); trying again", self.name, self.cause)
-            self._closing.wait(pause)
+            self._closing.wait(_AFTER_REFUSAL if self.refused else pause)
             pause, away = min(2 * pause, _BACK_OFF[1]), True
 
     def _explained(self, error: av.FFmpegError) -> str:
@@ -130,6 +165,8 @@ class Stream:
                 "the secure connection failed; if the camera has a certificate of its own, "
                 "give it as certificate, and the name in it as certificate_name"
             )
+        if isinstance(error, av.HTTPUnauthorizedError):
+            return "it refuses the password"
         return error.strerror or self.cause
 
     def _keep(self, frame: Frame) -> None:
@@ -172,6 +209,10 @@ class Stream:
                 clock.offset += min(late, _DRIFT * (stamp - last))
             last = stamp
             yield Frame(stamp, clock, frame)
+            while recorded and not self._playing.is_set():
+                self._playing.wait(_HELD)
+                self.last_arrival = self._heard = time.monotonic()
+                clock.offset = self.last_arrival + self._delay - stamp
 
 
 def _is_recording(container: InputContainer) -> bool:
@@ -192,17 +233,23 @@ def _trust(table: CameraTable, folder: Path) -> dict[str, str]:
     return {"ca_file": path} | name
 
 
-def _address(table: CameraTable) -> str:
+def stream_address(table: CameraTable) -> str:
     """Return the stream's address, with each ${NAME} taken from the environment."""
     if len(table.source) != 1 or table.source[0].partition("://")[0].lower() not in _SCHEMES:
         raise FootfallError(
             f"camera {table.name!r}: in a live scene, each source is one rtsp or http address"
         )
 
+    scheme, rest = table.source[0].split("://", 1)
+    return f"{scheme.lower()}://" + with_variables(rest, f"camera {table.name!r}")
+
+
+def with_variables(address: str, whose: str) -> str:
+    """Put each ${NAME}'s value from the environment into an address, quoted."""
+
     def value(match: re.Match[str]) -> str:
         if match[1] not in os.environ:
-            raise FootfallError(f"camera {table.name!r}: the variable {match[1]} is not set")
+            raise FootfallError(f"{whose}: the variable {match[1]} is not set")
         return quote(os.environ[match[1]], safe="")
 
-    scheme, rest = table.source[0].split("://", 1)
-    return f"{scheme.lower()}://" + re.sub(r"\$\{(\w+)\}", value, rest)
+    return re.sub(r"\$\{(\w+)\}", value, address)

@@ -21,6 +21,7 @@ from footfall.io.boxes import in_fractions, scaled
 from footfall.io.classes import Classes
 from footfall.io.scene_file import read_scene_file
 from footfall.io.sequence import SequenceInfo, info_file, read_sequence_info
+from footfall.io.store import is_store
 from footfall.io.table_file import read_table
 from footfall.io.tracks import listed_frames
 from footfall.scene import Scene, load_scene
@@ -68,11 +69,16 @@ def load_playback(
     inputs = [path, *map(Path, filter(None, (truth, video)))]
     labelled = listed_frames(read_table(truth)) if truth else np.empty(0, np.int64)
     info = next(filter(any, map(read_sequence_info, inputs)), SequenceInfo())
-    loaded, timed = (None, False) if scene is None else _open(Path(scene), sources, filmed)
+    if is_store(path):
+        if filmed or sources or video:
+            raise FileError(path, "keeps no footage, so none can be shown with its tracks")
+        loaded, timed = None if scene is None else results.served_scene(scene, path), False
+    else:
+        loaded, timed = (None, False) if scene is None else _open(Path(scene), sources, filmed)
     fps = info.fps if fps is None and loaded is None else fps
     # Boxes that are only played back may be of anything.
     kept = classes if classes or scene or truth else None
-    found = results.find_results(path, loaded if timed else scene, fps, kept)
+    found = results.find_results(path, loaded if timed else scene, fps, kept, span)
     timeline = results.own_timeline(path, found, labelled, fps)
     first_picture = int(timeline.frame[0] > 0)
     if loaded is not None:
@@ -91,7 +97,7 @@ def load_playback(
             timeline = whole[shown] if shown.any() else timeline
     start = found.recording.start if found.recording else None
     with file_errors(path, FootfallError):
-        frames = span.frames(timeline, start, frames) if span else frames
+        frames = span.frames(timeline, start, frames) if span and not is_store(path) else frames
         timeline = timeline.between(frames or slice(None))
     found = results.during(path, found, frames)
     if loaded is not None:

@@ -1,0 +1,1 @@
+"""The service that counts live cameras: its store, its page and its outputs."""
