@@ -35,36 +35,47 @@ def accuracy(data):
             print(f"| {label}, within {radius:g} m | {cells} |", flush=True)
 
 
-def cost(minutes, lag):
-    """Play a minute of fifteen simulated people under four cameras forwards and backwards."""
+def cost(seconds, hours, quiet):
+    """Time fifteen simulated people under four cameras, on a new tracker and one `hours` old.
+
+    The two take turns, so that a busy machine slows them alike. Each of those hours begins with
+    ten seconds of the people, and then has an empty frame every `quiet` seconds.
+    """
     with tempfile.TemporaryDirectory() as folder:
-        path = square(Path(folder), cameras=4, people=15, seconds=60, floor=(14, 10))
+        path = square(Path(folder), cameras=4, people=15, seconds=seconds, floor=(14, 10))
         scene = footfall.load_scene(path, with_boxes=True)
-    feed = updates(scene)
-    fed(tracker := footfall.Tracker(scene, lag), feed[:80])
-    tracker.reset()
-    for minute in range(minutes):
-        spent = []
-        for step, (_, boxes) in enumerate(feed[:: -1 if minute % 2 else 1]):
+    feed, old = updates(scene), footfall.Tracker(scene)
+    nobody = {name: boxes[:0] for name, boxes in feed[0][1].items()}
+    fed(footfall.Tracker(scene), feed[:80])
+    for hour in range(hours):
+        first = 80 * hour % (len(feed) - 79)
+        for step, (_, boxes) in enumerate(feed[first : first + 80]):
+            old.update(3600 * hour + step / 8, boxes)
+        for second in np.arange(10, 3600, quiet):
+            old.update(3600 * hour + second, nobody)
+    trackers = {"new": footfall.Tracker(scene)} | ({f"after {hours} h": old} if hours else {})
+    spent = {name: [] for name in trackers}
+    for moment, boxes in feed:
+        for name, tracker in trackers.items():
             start = time.process_time()
-            tracker.update(60 * minute + step / 8, boxes)
-            spent.append(1e3 * (time.process_time() - start))
-        if minute in (0, minutes - 1):
-            figures = (f"{f(spent):.1f}" for f in (np.mean, np.median, np.max))
-            print(f"| {lag:g} | {minute + 1} |", " | ".join(figures), "|", flush=True)
+            tracker.update(3600 * hours + moment, boxes)
+            spent[name].append(1e3 * (time.process_time() - start))
+    print("| `lag=1` | mean ms of CPU | median | longest |\n|---|--:|--:|--:|")
+    for name, own in spent.items():
+        print(f"| {name} |", " | ".join(f"{f(own):.1f}" for f in (np.mean, np.median, np.max)), "|")
 
 
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("part", choices=["accuracy", "cost"])
-    arguments.add_argument("--minutes", type=int, default=3, help="1440 make a day")
+    arguments.add_argument("--seconds", type=int, default=60, help="that are timed")
+    arguments.add_argument("--hours", type=int, default=24, help="that come before those")
+    arguments.add_argument("--quiet", type=float, default=10, help="seconds between empty frames")
     options = arguments.parse_args()
     if options.part == "accuracy":
         accuracy(options.data)
-        return
-    print("| lag | minute | mean ms of CPU | median | longest |\n|--:|--:|--:|--:|--:|")
-    cost(options.minutes, 1)
-    cost(1, 0)
+    else:
+        cost(options.seconds, options.hours, options.quiet)
 
 
 if __name__ == "__main__":
