@@ -54,7 +54,7 @@ def subtler(scene):
         yield "one camera mirrored", "mirror", [*before, own @ mirror, *after]
         for degrees in (-4, 4):
             turn = cv2.Rodrigues(np.radians([degrees, 0, 0] if view else [0, degrees, 0]))[0]
-            yield "one camera turned by 4°", "disagreement", [*before, turn @ own, *after]
+            yield "one camera turned by 4°", "turn", [*before, turn @ own, *after]
 
 
 def plant_subtler(data, planted):
@@ -69,7 +69,7 @@ def plant_subtler(data, planted):
                 )
                 table["units"] = "m"
             planted.write_text(tomlkit.dumps(content))
-            findings = footfall.check(planted).findings
+            findings = [f for f in footfall.check(planted).findings if f.kind != "still"]
             kinds = {finding.kind for finding in findings}
             tally[fault].update(planted=1, noticed=bool(kinds), named=kind in kinds)
             tally[fault].update(misnamed=bool(kinds - {kind, "disagreement"}))
@@ -80,8 +80,7 @@ def plant_subtler(data, planted):
         print(f"| {fault} |", *(f"{count:d} |" for count in counts.values()))
 
 
-def main(data):
-    planted = Path(tempfile.mkdtemp()) / "scene.toml"
+def plant_plain(data, planted):
     print("| scene | findings as it is | planted | named | worst error of an offset, steps |")
     print("|---|--:|--:|--:|--:|")
     for name in SCENES:
@@ -106,12 +105,12 @@ def main(data):
                     offsets = [found.cameras[camera["name"]].offset for camera in (own, other)]
                     needed = offsets[0] - offsets[1] * (len(cameras) == 2)
                     errors.append(abs(needed + keys["offset"]) / step)
-        faults = len(footfall.check(scene).findings)
+        faults = ", ".join(f.kind for f in footfall.check(scene).findings) or "none"
         print(
             f"| {name} | {faults} | {len(named)} | {sum(named)} | {max(errors):.1f} |", flush=True
         )
-    plant_subtler(data, planted)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    for plant in (plant_plain, plant_subtler):
+        plant(Path(sys.argv[1]), Path(tempfile.mkdtemp()) / "scene.toml")

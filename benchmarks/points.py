@@ -4,8 +4,10 @@ The cameras are simulated. Given the folder of data, those of its real scenes ar
 """
 
 import argparse
+import logging
 import tempfile
 import time
+import tomllib
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -14,7 +16,6 @@ import polars as pl
 import shapely
 import tomlkit
 from testbed.boxed import square
-from unlabelled import relocated
 
 import footfall
 from footfall.calibration.points.fit import Known, Slip, fit_camera
@@ -139,28 +140,35 @@ def squeezed(name, scene, truth, sizes, draws, rng):
     """Calibrate from six points at each size of picture, fuse the boxes, and print the MOTA."""
     loaded, folder = load_scene(scene, with_boxes=True), Path(tempfile.mkdtemp())
     seen, scores = points_within(loaded.area, 1500), defaultdict(list)
+    cameras, own = [source.camera for source in loaded.sources], folder / "scene.toml"
+
+    def mota(path):
+        tracks = footfall.link(footfall.fuse(path), scene=load_scene(path))
+        return footfall.evaluate(tracks, truth, scene=path, radius=1.0).mota
+
     for _ in range(draws):
-        cameras = [source.camera for source in loaded.sources]
-        pairs = [picked(own, seen[sees_well(own, seen)], 6, rng, "spread") for own in cameras]
-        for size in (cameras[0].size, *sizes):
-            content, stretch = relocated(scene), np.divide(size, cameras[0].size)
-            for table in content["camera"]:
-                boxes = pl.read_csv(table["boxes"]).with_columns(
+        pairs = [picked(c, seen[sees_well(c, seen)], 6, rng, "spread") for c in cameras]
+        for size in (None, *sizes):
+            content = tomllib.loads(scene.read_text())
+            for table, camera, (pixels, floor) in zip(
+                content["camera"], cameras, pairs, strict=True
+            ):
+                stretch = np.divide(size or camera.size, camera.size)
+                pl.read_csv(scene.parent / table["boxes"]).with_columns(
                     pl.col("left", "width") * stretch[0], pl.col("top", "height") * stretch[1]
-                )
-                boxes.write_csv(path := folder / f"{table['name']}.csv")
-                for key in ("calibration", "source", "units", "size"):
-                    table.pop(key, None)
-                table |= {"boxes": str(path), "boxes_size": list(size)}
-            (own := folder / "scene.toml").write_text(tomlkit.dumps(content))
-            for table, (pixels, floor) in zip(content["camera"], pairs, strict=True):
+                ).write_csv(boxes := folder / f"{table['name']}.csv")
                 rows = np.hstack([(pixels + 0.5) * stretch - 0.5, floor])
-                np.savetxt(folder / "points.csv", rows, "%.3f", ",", header="u,v,x,y", comments="")
-                footfall.calibrate(own, table["name"], points=folder / "points.csv")
-            tracks = footfall.link(footfall.fuse(own), scene=own)
-            scores[size].append(footfall.evaluate(tracks, truth, scene=own, radius=1.0).mota)
+                np.savetxt(f"{boxes}.txt", rows, "%.3f", ",", header="u,v,x,y", comments="")
+                for key in ("calibration", "source"):
+                    table.pop(key, None)
+                table |= {"boxes": boxes.name, "boxes_size": list(size or camera.size)}
+            own.write_text(tomlkit.dumps(content))
+            for table in content["camera"]:
+                footfall.calibrate(own, table["name"], points=folder / f"{table['boxes']}.txt")
+            scores["{} x {}".format(*size) if size else "its own size"].append(mota(own))
+    print(f"{name} with its given calibrations: MOTA {mota(scene):.1f}")
     for size, found in scores.items():
-        print("{} at {} x {}: MOTA".format(name, *size), *(f"{mota:.1f}" for mota in found))
+        print(f"{name} at {size}: MOTA", *(f"{value:.1f}" for value in found), flush=True)
 
 
 def main():
@@ -172,6 +180,7 @@ def main():
     options, start = parser.parse_args(), time.process_time()
     rng = np.random.default_rng(options.seed)
     if options.squeezed:
+        logging.disable(logging.WARNING)
         scene = square(Path(tempfile.mkdtemp()))
         sizes = (704, 576), (960, 1080), (1440, 1080), (960, 576)
         squeezed("simulated", scene, scene.with_name("truth.csv"), sizes, 3, rng)

@@ -134,6 +134,7 @@ def test_the_commands_and_code_of_the_readme(site, model, tmp_path, monkeypatch)
     boxes = report_boxes(source.camera, crowd, np.full(99, 1.7), np.random.default_rng(0))
     boxes.write_csv("detections.csv")
     monkeypatch.setattr("footfall.jobs.train.train", lambda _, path, **__: shutil.copy(model, path))
+    monkeypatch.setattr("footfall.jobs.edit.serve", lambda *_: None)
 
     blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
     lines = [line for kind, text in blocks if kind == "sh" for line in text.splitlines()]

@@ -1,13 +1,21 @@
 """Scenes with their calibrations taken out, and how far a calibration from people is out."""
 
+import shutil
 import tomllib
+from contextlib import contextmanager
+from unittest.mock import patch
 
 import numpy as np
+import polars as pl
 import tomlkit
 
 from footfall.core.tracks import Positions
+from footfall.core.view_boxes import ViewBoxes
+from footfall.io.tracks import read_positions
 from footfall.scene import load_scene
+from footfall.simulation import simulate
 from footfall.simulation.crowd import walk
+from footfall.simulation.detector import report_boxes
 from footfall.simulation.site import mounted
 from testbed.boxed import SIZE, write_boxed
 
@@ -60,3 +68,31 @@ def chain(folder, cameras, seconds=120, fps=5, seed=0):
     crowd = Positions(*map(np.concatenate, zip(*parts, strict=True)))
     crowd = crowd[np.argsort(crowd.frame, kind="stable")]
     return write_boxed(folder, calibrations, crowd, (6 * cameras, 6), fps, seed=seed)
+
+
+@contextmanager
+def filmed(folder, **options):
+    """Simulate two bare videos, and have the simulator stand in for the detector.
+
+    Yields the true scene, the videos, and the set of cameras and frames that the detector is shown.
+    """
+    true = load_scene(simulate(folder / "site", labelled=0, cameras=2, fps=8, **options))
+    crowd, rng = read_positions(folder / "site/truth.csv")[0], np.random.default_rng(0)
+    tables = {s.name: report_boxes(s.camera, crowd, np.full(200, 1.7), rng) for s in true.sources}
+    shown = set()
+
+    def boxes_of(source, times):
+        frames = source.numbers[np.abs(source.times - times[:, None]).argmin(1)]
+        shown.update((source.name, frame) for frame in frames)
+        rows = tables[source.name].filter(pl.col("frame").is_in(frames.tolist())).to_numpy()
+        edges = np.hstack([rows[:, 1:3], rows[:, 1:3] + rows[:, 3:5]])
+        return ViewBoxes(times, np.searchsorted(frames, rows[:, 0]), edges, rows[:, 5])
+
+    def load_detector(*_):
+        return lambda tiles, times, progress: [boxes_of(tile.source, times) for tile in tiles]
+
+    with (
+        patch("footfall.jobs.calibrate_from_people.load_detector", load_detector),
+        patch("footfall.detectors.sampling.load_detector", load_detector),
+    ):
+        yield true, [shutil.copy(s.footage.files[0], folder) for s in true.sources], shown

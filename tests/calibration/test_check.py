@@ -14,6 +14,7 @@ from testbed.boxed import edited, shop, square
 
 import footfall
 import footfall.cli
+from footfall.viz.drawing import label
 
 
 @pytest.fixture(scope="module")
@@ -151,11 +152,13 @@ def test_one_cameras_mirrored_axes_are_named(scene, axes, detect):
     assert (finding.camera, finding.kind) == ("cam1", "mirror")
 
 
-@pytest.mark.parametrize("degrees", [(-4, 0, 0), (4, 0, 0), (0, 5, 0)])
-def test_a_rough_calibration_is_not_blamed_on_a_size_or_a_clock(scene, degrees):
+@pytest.mark.parametrize(
+    ("degrees", "kind"), [((4, 0, 0), "turn"), ((0, 5, 0), "turn"), ((0, 14, 0), "disagreement")]
+)
+def test_a_rough_calibration_is_not_blamed_on_a_size_or_a_clock(scene, degrees, kind):
     turn = cv2.Rodrigues(np.radians(degrees))[0]
-    findings = footfall.check(reposed(scene, lambda pose: turn @ pose)).findings
-    assert {(finding.camera, finding.kind) for finding in findings} == {("cam1", "disagreement")}
+    (finding,) = footfall.check(reposed(scene, lambda pose: turn @ pose)).findings
+    assert (finding.camera, finding.kind, finding.fault) == ("cam1", kind, False)
 
 
 def test_one_odd_stretch_is_no_drift(tmp_path):
@@ -175,6 +178,13 @@ def test_what_was_not_compared_is_not_called_right(site, tmp_path, monkeypatch, 
     said = capsys.readouterr().out
     assert "Not checked: no people were looked for" in said
     assert "nothing wrong" not in said
+
+
+def test_names_in_any_script_can_be_told_apart_in_a_picture():
+    pictures = np.zeros((3, 40, 200, 3), np.uint8)
+    for picture, name in zip(pictures, ("入口", "出口", "??"), strict=True):
+        label(picture, name, (100, 20), (255, 255, 255))
+    assert len(np.unique(pictures, axis=0)) == 3
 
 
 def test_a_left_handed_world_is_not_refused(scene):

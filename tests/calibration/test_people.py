@@ -1,7 +1,6 @@
 """Calibration from people, on simulated boxes whose true cameras are known."""
 
 import json
-import shutil
 import sys
 import tomllib
 from dataclasses import replace
@@ -13,7 +12,7 @@ import pytest
 import shapely
 import tomlkit
 from testbed.boxed import SIZE, square, write_boxed
-from testbed.uncalibrated import floor_errors, stripped
+from testbed.uncalibrated import filmed, floor_errors, stripped
 
 import footfall
 import footfall.cli
@@ -29,9 +28,7 @@ from footfall.io.plan import read_plan
 from footfall.io.tracks import read_positions
 from footfall.scene import load_scene
 from footfall.scene.coverage import points_within
-from footfall.simulation import simulate
 from footfall.simulation.crowd import walk
-from footfall.simulation.detector import report_boxes
 from footfall.simulation.site import mounted
 
 FLOOR = points_within(shapely.box(1, 1, 9, 7), 200)
@@ -221,26 +218,15 @@ def test_long_footage_is_calibrated_on_its_busiest_minutes(true):
     assert len(longer) > 2.9 * len(first)
 
 
-def test_videos_to_tracks_with_one_pass_of_the_detector(tmp_path, monkeypatch):
+@pytest.fixture
+def raw(tmp_path):
+    with filmed(tmp_path, frames=480, people=4, size=(192, 120)) as found:
+        yield found
+
+
+def test_videos_to_tracks_with_one_pass_of_the_detector(raw, tmp_path, monkeypatch):
     """The detector is the simulator's, and the network is left out."""
-    options = {"frames": 480, "labelled": 0, "people": 4, "cameras": 2, "size": (192, 120)}
-    true = load_scene(simulate(tmp_path / "site", fps=8, **options))
-    crowd, rng, shown = (
-        read_positions(tmp_path / "site/truth.csv")[0],
-        np.random.default_rng(0),
-        set(),
-    )
-    tables = {s.name: report_boxes(s.camera, crowd, np.full(200, 1.7), rng) for s in true.sources}
-
-    def boxes_of(source, times):
-        frames = source.numbers[np.abs(source.times - times[:, None]).argmin(1)]
-        shown.update((source.name, frame) for frame in frames)
-        rows = tables[source.name].filter(pl.col("frame").is_in(frames.tolist())).to_numpy()
-        edges = np.hstack([rows[:, 1:3], rows[:, 1:3] + rows[:, 3:5]])
-        return ViewBoxes(times, np.searchsorted(frames, rows[:, 0]), edges, rows[:, 5])
-
-    def load_detector(*_):
-        return lambda tiles, times, _: [boxes_of(tile.source, times) for tile in tiles]
+    true, videos, shown = raw
 
     class Reached(Exception):
         pass
@@ -248,10 +234,7 @@ def test_videos_to_tracks_with_one_pass_of_the_detector(tmp_path, monkeypatch):
     def train_once(*_, **__):
         raise Reached
 
-    monkeypatch.setattr("footfall.jobs.calibrate_from_people.load_detector", load_detector)
-    monkeypatch.setattr("footfall.detectors.sampling.load_detector", load_detector)
     monkeypatch.setattr(sys.modules[footfall.track.__module__], "train_once", train_once)
-    videos = [shutil.copy(source.footage.files[0], tmp_path) for source in true.sources]
     with pytest.raises(Reached):
         footfall.track(videos, out := tmp_path / "out")
     found, calibrating = load_scene(out / "scene.toml"), set(shown)

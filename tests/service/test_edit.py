@@ -1,10 +1,7 @@
 """The page on which a site is set up, used as people would use it."""
 
-import queue
 import shutil
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from urllib.request import urlopen
+from contextlib import contextmanager
 
 import cv2
 import numpy as np
@@ -14,6 +11,8 @@ from playwright.sync_api import expect
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.wait import WebDriverWait
 from testbed.boxed import edited
+from testbed.editing import SETTLED, SPOT, click, served, settle, spot
+from testbed.uncalibrated import filmed
 
 import footfall
 from footfall.io.scene_file import read_scene_file
@@ -21,13 +20,6 @@ from footfall.scene import load_scene
 
 SPOTS = np.array([(1, 1), (5, 1), (5, 4), (1, 4), (3, 2), (2, 3.5), (4.5, 2.5), (0.5, 2.5)])
 WIDE = {"viewport": {"width": 1500, "height": 950}}
-SPOT = """([id, point, inPixels]) => {
-  const board = footfall.boards.find((board) => board.id === id);
-  const [x, y] = (inPixels ? board.pixels : board.space()).project(point);
-  const { left, top } = board.pen.canvas.getBoundingClientRect();
-  return [left + x, top + y];
-}"""
-SETTLED = "() => window.footfall?.site.settled"
 expect.set_options(timeout=30_000)
 
 
@@ -46,43 +38,12 @@ def scene(copied_site):
 
 
 @contextmanager
-def served(job, *arguments):
-    addresses = queue.Queue()
-    with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(job, *arguments, ready=addresses.put)
-        running.add_done_callback(lambda _: addresses.put(None))
-        address = addresses.get() or running.result()
-        try:
-            yield address
-        finally:
-            with suppress(OSError):  # It may have closed itself.
-                urlopen(f"{address}close", b"{}").close()
-        running.result()
-
-
-@contextmanager
 def editing(browser, scene, **options):
     with (
         served(footfall.edit, scene) as address,
         visiting(browser, address, **WIDE | options) as page,
     ):
         yield page
-
-
-def settle(page):
-    page.evaluate("() => new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
-    page.wait_for_function(SETTLED, timeout=60_000)
-
-
-def spot(page, board, point, in_pixels=False):
-    settle(page)
-    return page.evaluate(SPOT, [board, np.asarray(point).tolist(), in_pixels])
-
-
-def click(page, board, *points, in_pixels=False):
-    for point in points:
-        page.mouse.click(*spot(page, board, point, in_pixels))
-    settle(page)
 
 
 def drag(page, board, start, end):
@@ -101,6 +62,22 @@ def save(page):
 def totals(scene):
     (row,) = footfall.count(scene.with_name("tracks.csv"), scene=scene).totals.to_dicts()
     return f"{row['in']} in · {row['out']} out"
+
+
+def test_from_two_videos_to_a_count_with_nothing_typed(browser, tmp_path):
+    with filmed(tmp_path, frames=320, people=4, size=(192, 120)) as (true, videos, _):
+        footfall.track(videos, out := tmp_path / "out", train=False)
+    ends = [[5.0, 1.0], [5.0, 7.0]]
+    with editing(browser, out) as page:
+        page.click("[value=line]")
+        pixels = true.sources[0].camera.project(np.array(ends))[0]
+        click(page, "camera camera1", *pixels, in_pixels=True)
+        shown = page.locator("#shapes .chosen p").text_content()
+        save(page)
+    lined = edited(true.path, lambda content: content.update(line=[{"name": "a", "points": ends}]))
+    shutil.copy(lined.with_name("truth.csv"), lined.with_name("tracks.csv"))
+    assert totals(out / "scene.toml") == totals(lined) != "0 in · 0 out"
+    assert shown.startswith(totals(lined))
 
 
 def test_every_shape_is_drawn_in_a_picture_or_on_the_floor(browser, scene):

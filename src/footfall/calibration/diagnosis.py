@@ -67,7 +67,11 @@ def diagnose(
             continue
         doubts.append(Finding(name, "disagreement", message))
     # Some shift in time helps any camera that misplaces people. The true one cures it.
-    findings += [f for f in late if f.fault or f.camera not in {d.camera for d in doubts}]
+    for finding in late:
+        if (name := str(finding.camera)) in (doubt.camera for doubt in doubts):
+            measures[name] = replace(measures[name], offset=np.nan)
+        else:
+            findings.append(finding)
     # A camera whose picture is mirrored has mirrored axes too, but others confirm its people.
     mirrored = [f for f in mirrors(sources) if not measures[str(f.camera)].agreement > _SOUND]
     if mirrored:

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 Kind = Literal[
-    "calibration", "swap", "size", "scale", "mirror", "unsure", "offset", "drift", "rate",
-    "disagreement", "still",
+    "calibration", "swap", "size", "scale", "mirror", "turn", "unsure", "offset", "drift",
+    "rate", "disagreement", "still",
 ]  # fmt: skip
 
 

@@ -27,6 +27,8 @@ _STATURES = 0.85, 1.19
 """People's heights, over what is expected, that are no sign of a wrong scale. Boxes are loose."""
 _ALIKE = 0.13
 """The log of the factor by which right cameras' measures of the same people may differ."""
+_TURN = 1.5
+"""Degrees between the turns that are tried: about the width of the peak in support."""
 _NOTABLE = 0.8
 """Log odds a box that a repair must gain for a warning, and from the other views for a fault."""
 
@@ -64,7 +66,7 @@ def repair_geometry(
         if best.kind == "scale" and len(best.changed) == len(views):
             findings.append(Finding(None, best.kind, best.mistake))
         else:
-            fault = support > _NOTABLE or absurd
+            fault = best.kind != "turn" and (support > _NOTABLE or absurd)
             findings.append(Finding(own.source.name, best.kind, message, fault))
         views = _repaired(views, best)
     return findings, [view.source for view in views]
@@ -75,8 +77,8 @@ def _repaired(views: list[ViewObservations], repair: _Repair) -> list[ViewObserv
 
 
 def _explains(views: list[ViewObservations], shape: float, support: float, repair: _Repair) -> bool:
-    """Of the many sizes and scales, one helps any rough calibration. The true one cures it."""
-    if repair.kind not in ("size", "scale") or shape + support < _NOTABLE:
+    """Some size, scale or turn helps any rough calibration. The true one cures it."""
+    if repair.kind not in ("size", "scale", "turn") or shape + support < _NOTABLE:
         return True
     share = agreement(_repaired(views, repair), next(iter(repair.changed)))[0]
     return not share < _REPAIRED_AGREEMENT
@@ -121,7 +123,10 @@ def _repairs(
         if sound or len(own.boxes) < LEAST_BOXES:
             continue
         for repair in chain(
-            _misread(views, view), _resized(own, view, sizes[view]), _rescaled(views, view)
+            _misread(views, view),
+            _resized(own, view, sizes[view]),
+            _rescaled(views, view),
+            _turned(views, view),
         ):
             changed = repair.changed.values()
             if all(v.shape > _FAIR_SHAPE and not impossibility(v.source, floor) for v in changed):
@@ -185,6 +190,24 @@ def _rescaled(views: list[ViewObservations], view: int) -> Iterator[_Repair]:
         if _ALIKE < abs(change) < 1:
             mistake = f"a wrong scale: its lengths are {np.exp(change):.2f} times the others'"
             yield _Repair("scale", mistake, {view: own.rescaled(np.exp(-change))})
+
+
+def _turned(views: list[ViewObservations], view: int) -> Iterator[_Repair]:
+    """Yield the best small tilt and pan. With no such rival, a scale or a clock gets the blame."""
+    if not agreement(views, view)[2]:
+        return
+
+    def worth(degrees: np.ndarray) -> float:
+        own = views[view].turned(degrees)
+        return own.shape + _support([*views[:view], own, *views[view + 1 :]], view)
+
+    best = np.zeros(3)
+    for steps in (np.arange(-5, 6) * _TURN, np.array([-0.5, 0, 0.5]) * _TURN):
+        for axis in np.eye(2, 3):
+            best = max(best + np.outer(steps, axis), key=worth)
+    if (angle := np.linalg.norm(best)) >= _TURN:
+        mistake = f"a knock or a rough calibration, by about {angle:.0f} degrees: calibrate again"
+        yield _Repair("turn", mistake, {view: views[view].turned(best)})
 
 
 def _borrowing(own: ViewObservations, lender: CameraSource) -> ViewObservations:

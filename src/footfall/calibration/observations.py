@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from footfall.core.config.fusion import FusionConfig
 from footfall.core.jit import kernel
@@ -93,6 +94,12 @@ class ViewObservations:
         calibration = replace(calibration, scale=calibration.scale * factor)
         camera = calibration.camera(self.source.camera.size)
         return replace(self, source=replace(self.source, calibration=calibration, camera=camera))
+
+    def turned(self, degrees: np.ndarray) -> ViewObservations:
+        """Return the same boxes, for the camera turned about its own axes by a rotation vector."""
+        turn, camera = Rotation.from_rotvec(degrees, degrees=True).as_matrix(), self.source.camera
+        camera = replace(camera, pose=turn @ camera.pose)
+        return replace(self, source=replace(self.source, camera=camera))
 
     def retimed(self, times: np.ndarray) -> ViewObservations:
         """Return the same boxes, with other times for their pictures."""

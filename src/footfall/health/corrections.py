@@ -1,9 +1,9 @@
 """What is done to each camera's pictures: leaving them out, turning them back, or retiming them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -95,8 +95,8 @@ class _Intercepted(CameraSource):
 
 def read_through(source: CameraSource, reader: Reader) -> CameraSource:
     """Return the same camera, whose pictures come from `reader`."""
-    fields: dict[str, Any] = vars(source) | {"reader": reader}
-    return _Intercepted(**fields)
+    own = {field.name: getattr(source, field.name) for field in fields(CameraSource)}
+    return _Intercepted(**own, reader=reader)
 
 
 def corrected_scene(scene: Scene, corrections: Sequence[Correction]) -> Scene:

@@ -61,7 +61,7 @@ def count(
     """
     (path, file), source = results.scene_file(scene), results.tracks_file(tracks)
     if not file.line and not file.zone and not maps:
-        raise FileError(path, "has no [[line]] or [[zone]] to count")
+        raise FileError(path, "has no [[line]] or [[zone]] to count; footfall edit draws them")
     asked = {"intervals": output, "events": events, "journeys": journeys, "trips": trips}
     asked |= {"measures": measures, "durations": durations, "maps": maps}
     outputs = {name: Path(wanted) for name, wanted in asked.items() if wanted}

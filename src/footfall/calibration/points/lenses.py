@@ -15,6 +15,7 @@ FOCAL, STRETCH, CX, CY, K1, K2, STATURE = range(7)
 """FOCAL (fy, in longer sides), STRETCH (fx / fy) and STATURE (people's mean height, over what is
 expected) are logarithms. K1 is as in `people.model`, and K2 is added to its second coefficient."""
 _SQUARE_SHAPES = np.log([1, 5 / 4, 4 / 3, 3 / 2, 8 / 5, 16 / 9, 2, 32 / 9])
+_HDV = (1440, 1080)
 _EXACT = 1e-4
 
 
@@ -70,7 +71,7 @@ def _shapes(size: Size, aspect: float | None, stated: float | None) -> dict[floa
         return {aspect: 0.0}
     if stated:
         return {shape: 6.0, stated: 0.0}
-    if is_television(size):
+    if is_television(size) or size == _HDV:
         return {4 / 3: 0.0, 16 / 9: 0.5}
     if np.abs(abs(np.log(shape)) - _SQUARE_SHAPES).min() < 0.02:
         return {16 / 9: 5.0, shape: 0.0} if 1 < shape < 1.7 else {shape: 0.0}

@@ -15,6 +15,7 @@ import shapely
 from pydantic import Base64Bytes, BaseModel, Field
 from starlette.routing import BaseRoute
 
+from footfall.analysis.events import CLEAR
 from footfall.analysis.recount import Recounter
 from footfall.calibration.laying import Laying, lay
 from footfall.calibration.points.fit import Fit, Slip
@@ -93,8 +94,8 @@ class Editor:
     ) -> None:
         """`survey` calibrates the other cameras from people.
 
-        `wanted` is a camera's name and some of its `Clicks`. The page opens on that camera, and is
-        finished once it is calibrated.
+        `wanted` is a camera's name and some of its `Clicks`. The page opens on that camera, and
+        closes once it is calibrated.
         """
         self.finished, self.fits = threading.Event(), dict[str, Fit]()
         """The latter has the calibrations that were saved."""
@@ -198,7 +199,7 @@ class Editor:
 
     def _count(self, kind: str, points: tuple[Point, ...], area: shapely.Geometry) -> dict:
         shape = shapely.LineString(points) if kind == "line" else shapely.Polygon(points)
-        totals: dict[str, Any] = {"outside": not area.dwithin(shape, 0.3)}
+        totals: dict[str, Any] = {"outside": not area.dwithin(shape, 1.2 * CLEAR)}
         if self._recounter and kind == "line":
             totals["in"], totals["out"] = self._recounter.line(points, area)
         elif self._recounter:
@@ -258,9 +259,8 @@ class Editor:
             logger.info("Saved %s", self._scene)
             self.fits |= {given.camera: fit for given, fit in fits}
             state = self._state(_Nothing())
-        if self._wanted and self._wanted[0] in self.fits:
-            self.finished.set()
-        return {"state": state, "unsaved": unsaved, "closed": self.finished.is_set()}
+        done = self._wanted is not None and self._wanted[0] in self.fits and not unsaved
+        return {"state": state, "unsaved": unsaved, "done": done}
 
     def _from_people(self, _: _Nothing) -> dict[str, Any]:
         try:

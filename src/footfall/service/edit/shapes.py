@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -89,18 +90,30 @@ def write_shapes(text: SceneText, file: SceneFile, shapes: Sequence[Shape]) -> N
     for table in file.camera:
         set_list(text.camera(table.name), "ignore", corners("ignore", table.name))
     for kind in ("line", "zone"):
-        keys = [shape.key for shape in shapes_of(file) if shape.kind == kind]
-        tables = dict(zip(keys, text.tables(kind), strict=True))
-        own = [shape for shape in shapes if shape.kind == kind]
-        for shape, points in zip(own, corners(kind), strict=True):
-            if (found := tables.pop(shape.key, None)) is None:
+        old, own = ([s for s in some if s.kind == kind] for some in (shapes_of(file), shapes))
+        tables, places = text.tables(kind), _places(own, old)
+        for shape, points, place in zip(own, corners(kind), places, strict=True):
+            if place is None:
                 text.append(kind, {"name": shape.name, _CORNERS[kind]: points})
                 continue
-            if str(found["name"]) != shape.name:
-                found["name"] = shape.name
-            set_key(found, _CORNERS[kind], points)
-        for key in reversed(tables):
-            text.remove(kind, keys.index(key))
+            if str(tables[place]["name"]) != shape.name:
+                tables[place]["name"] = shape.name
+            set_key(tables[place], _CORNERS[kind], points)
+        for place in sorted({*range(len(old))}.difference(places), reverse=True):
+            text.remove(kind, place)
+
+
+def _places(shapes: list[Shape], old: list[Shape]) -> list[int | None]:
+    """Return which of the `old` shapes each one is. After an undo past a save, keys are stale."""
+    places: list[int | None] = [None] * len(shapes)
+    free = dict(enumerate(old))
+    for mark in map(attrgetter, ("key", "name", "points")):
+        for number, shape in enumerate(shapes):
+            alike = (place for place, other in free.items() if mark(other) == mark(shape))
+            if places[number] is None and (place := next(alike, None)) is not None:
+                places[number] = place
+                del free[place]
+    return places
 
 
 def _plain(value: float) -> float:

@@ -91,12 +91,20 @@ class Board {
     return !this.size || this.screen.unproject(point).every((value, axis) => value >= -0.5 && value <= this.size[axis] - 0.5);
   }
 
+  /** A test of whether a point of the screen, which may be null, shows some of the picture. */
+  get shows() {
+    const { screen, pen: { width, height } } = this;
+    const [low, high] = this.size ? this.bounds.map((corner) => screen.project(corner)) : [[0, 0], [width, height]];
+    const [left, top, right, bottom] = [Math.max(low[0], 0), Math.max(low[1], 0), Math.min(high[0], width), Math.min(high[1], height)];
+    return (at) => at && at[0] > left && at[1] > top && at[0] < right && at[1] < bottom;
+  }
+
   /** A shape's outline on the screen, with nulls where it cannot be shown. */
   outline({ kind, camera, points }, open = kind === "line") {
     const path = open ? points : [...points, points[0]];
     const straight = camera === this.camera;
     const { project } = this.space(camera);
-    return subdivided(path, straight ? 1 : clamp(Math.round(400 / path.length), 2, 48)).map((point) => project(point));
+    return subdivided(path, straight ? 1 : clamp(Math.round(120 / path.length), 2, 32)).map((point) => project(point));
   }
 }
 

@@ -41,35 +41,34 @@ export function encloses(ring, [x, y]) {
   return ring.filter(crosses).length % 2 === 1;
 }
 
-/** An affine map, in the shape that a `Camera` has. */
+/** An affine map, in the shape that a `Camera` has. Plain numbers are many times as fast as a DOMMatrix. */
 export class Affine {
-  constructor(matrix = new DOMMatrix()) {
+  /** In the order of a canvas's `transform`. */
+  constructor(matrix = [1, 0, 0, 1, 0, 0]) {
     this.matrix = matrix;
-    this.inverse = matrix.inverse();
-  }
-
-  static #apply({ a, b, c, d, e, f }, [x, y]) {
-    return [a * x + c * y + e, b * x + d * y + f];
   }
 
   /** From the scene's metres to those of a placed plan, if there is one. */
   static frame(plan) {
     const { origin = [0, 0], heading = 0, scale = 1 } = plan ?? {};
     const [cosine, sine] = [Math.cos, Math.sin].map((part) => scale * part((heading * Math.PI) / 180));
-    return new Affine(new DOMMatrix([cosine, sine, -sine, cosine, ...origin]));
+    return new Affine([cosine, sine, -sine, cosine, ...origin]);
   }
 
   /** This, and then each axis times a factor and plus a shift. */
   scaled([x, y], shift = [0, 0]) {
-    return new Affine(new DOMMatrix([x, 0, 0, y, ...shift]).multiply(this.matrix));
+    const [a, b, c, d, e, f] = this.matrix;
+    return new Affine([a * x, b * y, c * x, d * y, e * x + shift[0], f * y + shift[1]]);
   }
 
-  project(point) {
-    return Affine.#apply(this.matrix, point);
+  project([x, y]) {
+    const [a, b, c, d, e, f] = this.matrix;
+    return [a * x + c * y + e, b * x + d * y + f];
   }
 
-  unproject(point) {
-    return Affine.#apply(this.inverse, point);
+  unproject([x, y]) {
+    const [a, b, c, d, e, f] = this.matrix;
+    return [(d * (x - e) - c * (y - f)) / (a * d - b * c), (a * (y - f) - b * (x - e)) / (a * d - b * c)];
   }
 }
 

@@ -1,4 +1,4 @@
-// What lies under the shapes: the picture, the grid, the paths, the axes and the cameras.
+// What lies under the shapes: the picture, the grid, the paths and the cameras. The axes lie over them.
 
 import { planMap } from "./board.js";
 import { between, boundsOf, cornersOf, distance, minus, plus, subdivided } from "./geometry.js";
@@ -9,9 +9,8 @@ const PAPER = { ink: "#161c28", soft: "#5f6a7d" };
 /** Redraws only if something that it shows has changed, as there may be many paths. */
 export function drawGround(board) {
   const { site, under: pen } = board;
-  const area = site.shapes.find(({ kind }) => kind === "area")?.points;
   const things = [board.picture, site.planPicture, site.view.paths && site.paths, site.state, ...site.state.cameras.map(({ name }) => site.camera(name))];
-  things.push(JSON.stringify([board.screen.matrix, site.placed, board.camera === null || gridBounds(site, area)]));
+  things.push(JSON.stringify([board.screen.matrix, site.placed, board.camera === null || gridBounds(site)]));
   if (board.drawn?.every((thing, n) => thing === things[n])) return;
   board.drawn = things;
 
@@ -25,15 +24,15 @@ export function drawGround(board) {
   }
   if (!board.map) return;
   const { project } = board.space();
-  if (board.camera !== null) drawGridInPicture(board, gridBounds(site, area));
-  else if (!board.size) drawGridFromAbove(board);
   if (site.view.paths && site.paths) {
     const style = { stroke: board.camera === null ? "#8b5cf6" : "#c4b5fd", alpha: site.paths.length > 100 ? 0.22 : 0.45 };
     // One at a time, so that they darken where many go.
     for (const path of site.paths) pen.paths([path.map((point) => project(point))], style);
   }
-  drawAxes(board, gridBounds(site, area));
-  if (!board.size) drawCameras(board);
+  if (board.camera !== null) drawGridInPicture(board, gridBounds(site));
+  if (board.size) return;
+  drawGridFromAbove(board);
+  drawCameras(board);
 }
 
 export function clip({ screen, bounds }, { context }) {
@@ -52,7 +51,8 @@ function drawPicture({ context }, image, [width, height], place) {
 }
 
 /** The whole metres, in the user's frame, around the area, or else around the points or what is seen. */
-function gridBounds(site, area) {
+function gridBounds(site) {
+  const area = site.shapes.find(({ kind }) => kind === "area")?.points;
   const clicked = site.draft.now.cameras.flatMap(({ rows }) => rows.map(({ place }) => place).filter(Boolean));
   const places = [area, clicked, site.state.seen.flat(), [[0, 0]]].find((some) => some?.length);
   const { frame } = site;
@@ -101,7 +101,7 @@ function drawGridInPicture(board, bounds) {
   const taken = [];
   for (const spot of numbered(bounds)) {
     const at = place(spot);
-    if (!isShown(board, at) || taken.some((other) => distance(other, at) < 60)) continue;
+    if (!board.shows(at) || taken.some((other) => distance(other, at) < 60)) continue;
     taken.push(at);
     pen.circle(at, 2, { fill: "#fff", stroke: PAPER.ink });
     pen.tag(spot.join(", "), plus(at, [0, 11]), { fill: PAPER.ink, colour: "#fff", size: 9, alpha: 0.65 });
@@ -115,14 +115,10 @@ function numbered(bounds) {
   return ys.flatMap((y) => xs.map((x) => [x, y]));
 }
 
-function isShown(board, at) {
-  return at && board.covers(at) && at[0] > 0 && at[1] > 0 && at[0] < board.pen.width && at[1] < board.pen.height;
-}
-
 /** At the origin, or in a picture that does not show it, at a numbered place. */
-function drawAxes(board, bounds) {
-  const [pen, place] = [board.under, placer(board)];
-  const fits = (spot) => [[0, 0], [1, 0], [0, 1]].every((move) => isShown(board, place(plus(spot, move))));
+export function drawAxes(board) {
+  const [pen, place, bounds] = [board.pen, placer(board), gridBounds(board.site)];
+  const fits = (spot) => [[0, 0], [1, 0], [0, 1]].every((move) => board.shows(place(plus(spot, move))));
   const spot = board.camera === null ? [0, 0] : [[0, 0], ...numbered(bounds)].find(fits);
   if (!spot) return;
   const start = place(spot);
@@ -132,7 +128,7 @@ function drawAxes(board, bounds) {
     const reach = board.camera === null ? 36 : length;
     pen.arrow(start, between(start, metre, reach / length), { stroke: colour, width: 2.5 }, 7);
     const tip = between(start, metre, (reach + 11) / length);
-    if (isShown(board, tip)) pen.tag(name, tip, { fill: colour, colour: "#fff", size: 10 });
+    if (board.shows(tip)) pen.tag(name, tip, { fill: colour, colour: "#fff", size: 10 });
   }
   if (!spot.some(Boolean)) pen.circle(start, 4, { fill: "#fff", stroke: PAPER.ink, width: 1.5 });
 }

@@ -1,7 +1,7 @@
 // What can be moved: the shapes, and pairs of points.
 
 import { between, distance, minus, plus } from "./geometry.js";
-import { clip } from "./ground.js";
+import { clip, drawAxes } from "./ground.js";
 
 export const COLOURS = { area: "#d98a00", line: "#1d6ff2", zone: "#0d9488", obstacle: "#6b7280", ignore: "#d926a9" };
 const [WHITE, PAIR, CHOSEN, SUSPECT] = ["#fff", "#c2410c", "#0e7490", "#e11d48"];
@@ -53,9 +53,12 @@ export function drawMarks(board) {
     pen.paths(rings, { stroke: COLOURS.area, dash: [3, 5], alpha: 0.8 });
   }
   const labels = shapesOn(board).map((shape) => drawShape(board, shape));
+  if (board.map) drawAxes(board);
   pen.context.restore();
+  const handles = handlesOn(board);
+  pen.taken.push(...handles.map(({ at: [x, y] }) => [x - 6, y - 6, x + 6, y + 6]));
   for (const { text, at, fill } of labels) if (text && at) pen.label(text, at, { fill, colour: WHITE });
-  for (const { corner, added, at } of handlesOn(board)) {
+  for (const { corner, added, at } of handles) {
     const [colour, chosen] = [COLOURS[site.selected.kind], !added && corner === site.view.corner];
     pen.circle(at, added ? 3.5 : 5.5, { fill: chosen ? colour : WHITE, stroke: chosen ? WHITE : colour, width: added ? 1 : 2 });
   }
@@ -84,9 +87,9 @@ function drawShape(board, shape) {
   }
   outlined(pen, [path], { stroke, width: (shape.kind === "line" ? 3 : 1.5) + chosen, dash: elsewhere ? [5, 6] : [] });
   if (shape.kind === "line") drawInward(board, shape, stroke);
-  const inView = (at) => at && board.covers(at) && at[0] > 0 && at[1] > 0 && at[0] < pen.width && at[1] < pen.height;
-  const fine = path.flatMap((at, n) => (at && path[n - 1] ? [0.25, 0.5, 0.75, 1].map((share) => between(path[n - 1], at, share)) : [at]));
-  const top = fine.filter(inView).reduce((best, at) => (best?.[1] <= at[1] ? best : at), null);
+  // A straight side may cross a zoomed picture with neither end in it.
+  const fine = shape.camera !== board.camera ? path : path.flatMap((at, n) => (at && path[n - 1] ? [0.25, 0.5, 0.75, 1].map((share) => between(path[n - 1], at, share)) : [at]));
+  const top = fine.filter(board.shows).reduce((best, at) => (best?.[1] <= at[1] ? best : at), null);
   return { text: [shape.name, totalsOf(found)].filter(Boolean).join(" · "), at: top && plus(top, [0, -17]), fill: stroke };
 }
 

@@ -2,7 +2,7 @@
 
 import { same } from "./draft.js";
 import { sentence } from "./forms.js";
-import { ask } from "./server.js";
+import { ask, hangUp } from "./server.js";
 
 const WATCH_SECONDS = 1.5;
 
@@ -27,7 +27,7 @@ export class Saver {
     const calibrations = sent.cameras.filter(({ camera, rows }) => site.isChanged(camera) && rows.length).map(site.calibration);
     const request = { revision: site.state.revision, shapes: sent.shapes, calibrations };
     if (!same(sent.plan, draft.base.plan)) request.plan = site.laying(sent.plan);
-    const { error, stale, state, unsaved, closed } = await this.#during("Saving", ask("save", request));
+    const { error, stale, state, unsaved, done } = await this.#during("Saving", ask("save", request));
     if (error) this.tell(`Nothing was saved. ${sentence(error)}`);
     if (stale) await this.#reload("Nothing was saved: look at them, and save again.");
     if (!state) return false;
@@ -38,7 +38,7 @@ export class Saver {
     const left = Object.entries(unsaved).map(([name, cause]) => `The points of ${name} stay on this page: ${sentence(cause)}`);
     this.tell(left.join("\n"));
     site.look({ selected: site.shapes.find(({ kind, points }) => kind === selected?.kind && same(points, selected.points))?.id });
-    if (closed) this.#end(`Saved, and ${state.name} now uses the calibration. You can close this page.`);
+    if (done) await this.#end(`Saved, and ${state.name} now uses the calibration. You can close this page.`);
     return !left.length;
   }
 
@@ -51,8 +51,7 @@ export class Saver {
 
   async close() {
     if (this.site.draft.dirty && !confirm("Close without saving the changes?")) return;
-    await ask("close");
-    this.#end("You can close this page.");
+    await this.#end("You can close this page.");
   }
 
   async #during(busy, answer) {
@@ -64,8 +63,9 @@ export class Saver {
     return answer;
   }
 
-  #end(message) {
+  async #end(message) {
     this.closed = true;
+    await hangUp();
     this.tell(message);
     this.site.update();
   }

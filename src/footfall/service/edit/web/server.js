@@ -1,7 +1,24 @@
 // Asking editor.py.
 
-/** Resolves to an action's answer, which has an `error` if it failed. */
-export async function ask(action, request = {}) {
+const underWay = new Set();
+let over = false;
+
+/** Resolves to an action's answer, which has an `error` if it failed. After `hangUp` it never does. */
+export function ask(action, request = {}) {
+  if (over) return new Promise(() => {});
+  const answer = post(action, request).finally(() => underWay.delete(answer));
+  underWay.add(answer);
+  return answer;
+}
+
+/** Ends the server, once it has answered what it was asked. */
+export async function hangUp() {
+  over = true;
+  await Promise.all(underWay);
+  await post("close", {});
+}
+
+async function post(action, request) {
   try {
     const response = await fetch(action, { method: "POST", body: JSON.stringify(request) });
     if (response.ok) return await response.json();
