@@ -4,21 +4,20 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from unittest.mock import patch
 
 import numpy as np
-import tomlkit
-import torch
 from headline import PETS_FPS, PETS_STEPS, command
 from protocol import SEEDS, SPLITS, Run, parser
+from speed import played
 from testbed import streams
 from testbed.crowds import noisy_crowd
-from unlabelled import relocated
 
 import footfall
-from footfall.core.timeline import DEFAULT_RATE, Timeline
-from footfall.flownet.inference.detector import FlowDetector, detect
+from footfall.core.timeline import Timeline
+from footfall.flownet.inference import floors
+from footfall.flownet.inference.detector import detect
 from footfall.flownet.model.file import Model
-from footfall.flownet.model.incremental import float_encoder
 from footfall.io.memory_map import memory_mapped
 from footfall.io.tracks import read_positions
 from footfall.linking import Pipeline, Stitch
@@ -31,33 +30,22 @@ def pair(scores):
     return f"MOTA {scores.mota:.1f}, IDF1 {scores.idf1:.1f}"
 
 
-def precision(run):
-    """The same models as `track` runs them, and on whole pictures in floats."""
+def regions(run):
+    """The same models as `track` runs them, and on whole pictures."""
     for name in SPLITS:
         for seed in SEEDS:
             run = Run(run.data, run.work, name, seed)
-            scene = load_scene(run.scene)
-            times = scene.during(slice(SPLITS[name], None)).thinned(DEFAULT_RATE).time
-            watcher, said = FlowDetector(scene, Model.load(run.model), torch.device("cpu")), []
-            plain = float_encoder(watcher.network.encoder, watcher.device)
-            for new_encoder in (watcher.new_encoder, lambda _, encoder=plain: encoder):
-                watcher.new_encoder = new_encoder
-                (found,) = watcher.chunks(times, 0, len(times), len(times))
-                said.append(pair(run.scores(found, Stitch())))
-            print(f"{name}, seed {seed}: {said[0]}; whole, in floats: {said[1]}", flush=True)
+            changed = pair(run.scores(run.detections(), Stitch()))
+            with patch.object(floors, "REFRESH", 1):
+                whole = pair(run.scores(run.detections(), Stitch()))
+            print(f"{name}, seed {seed}: {changed}; whole: {whole}", flush=True)
 
 
 def memory(run):
-    content = relocated(run.scene)
     for repeats in (1, 10):
-        cameras = [
-            camera | {"source": [camera["source"]] * repeats} for camera in content["camera"]
-        ]
-        (scene := run.work / "repeated.toml").write_text(
-            tomlkit.dumps(content | {"camera": cameras})
-        )
+        played(run.scene, repeats, scene := run.work / "repeated.toml")
         seconds, peak = command("track", scene, "-o", run.work / "repeated", "--model", run.model)
-        print(f"{repeats * PETS_STEPS} steps: {seconds:.1f} s, {peak:.2f} GB", flush=True)
+        print(f"{repeats * PETS_STEPS} frames: {seconds:.1f} s, {peak:.2f} GB", flush=True)
 
 
 def windows(run):
@@ -71,7 +59,8 @@ def windows(run):
     for name in SPLITS:
         run = Run(run.data, run.work, name, run.seed)
         scene = load_scene(run.scene)
-        found = detect(scene, Model.load(run.model), scene.timeline.time, torch.device("cpu"))
+        model = Model.load(run.model)
+        found = detect(scene, model, scene.timeline.thinned(model.rate).time)
         compare(name, found, scene.timeline, *read_positions(run.truth), scene.area)
     found, truth = noisy_crowd(14_400)
     frames = np.arange(14_400)
@@ -137,7 +126,7 @@ def live(run):
 
 
 def main():
-    parts = {part.__name__: part for part in (precision, memory, windows, kills, live)}
+    parts = {part.__name__: part for part in (regions, memory, windows, kills, live)}
     arguments = parser(__doc__ + " It uses the models that headline.py leaves in --work.")
     arguments.add_argument("--parts", nargs="+", default=list(parts), choices=list(parts))
     arguments.add_argument("--seed", type=int, default=0)

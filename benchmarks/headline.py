@@ -41,16 +41,16 @@ def by_frame_and_id(path, area=None):
 
 
 def flow_errors(run):
-    """Compare the network's move to the next frame with the truth's mean over the three around it.
+    """Compare the network's move to the next step with the truth's mean over three frames.
 
     Returns the mean errors, in metres a frame, of that move, of its mean with the move from the
-    frame before, and of no motion.
+    step before, and of no motion.
     """
     found, places = run.detections(), by_frame_and_id(run.truth)
     truth, area, errors = read_positions(run.truth)[0], load_area(run.scene), []
-    for frame in np.unique(truth.frame):
+    for step, frame in enumerate(np.round(found.times * PETS_FPS)):
         people = truth[(truth.frame == frame) & shapely.intersects_xy(area, *truth.xy.T)]
-        rows = np.flatnonzero((found.step == frame - SPLITS[run.name]) & (found.score >= 0.3))
+        rows = np.flatnonzero((found.step == step) & (found.score >= 0.3))
         distance = np.linalg.norm(people.xy[:, None] - found.xy[rows], axis=2)
         for person, match in zip(*best_matches(distance / 0.5), strict=True):
             first, last = ((frame + n, people.id[person]) for n in (-1, 2))
@@ -101,7 +101,7 @@ def measure(run, tools):
         seconds, gigabytes = command(
             "track", run.scene, "-o", run.work / "whole", "--model", run.model
         )
-        figures |= {"track, steps a second": PETS_STEPS / seconds, "track, GB": gigabytes}
+        figures |= {"track, frames a second": PETS_STEPS / seconds, "track, GB": gigabytes}
         if tools:
             step = float(
                 subprocess.check_output([sys.executable, tools / "paper_yardstick.py", "2"])

@@ -7,8 +7,6 @@ from pathlib import Path
 import numpy as np
 
 import footfall
-from footfall.compute.device import choose_device
-from footfall.core.timeline import DEFAULT_RATE
 from footfall.flownet.inference.detector import detect
 from footfall.flownet.model.file import Model
 from footfall.io.tracks import read_positions
@@ -55,9 +53,8 @@ class Run:
         if not self.model.exists():
             frames = slice(span.start)
             footfall.train(self.scene, self.model, frames=frames, preset=preset, seed=self.seed)
-        scene = load_scene(self.scene)
-        times = scene.during(span).thinned(DEFAULT_RATE).time
-        return detect(scene, Model.load(self.model), times, choose_device(None), keep_maps)
+        scene, model = load_scene(self.scene), Model.load(self.model)
+        return detect(scene, model, scene.during(span).thinned(model.rate).time, None, keep_maps)
 
     def scores(self, detections, linker):
         scene, (truth, frames) = load_scene(self.scene), read_positions(self.truth)

@@ -7,7 +7,6 @@ import numpy as np
 from protocol import FLOOR_LINKERS, print_heading, print_medians
 
 import footfall
-from footfall.compute.device import choose_device
 from footfall.core.tracks import Positions
 from footfall.flownet.inference.detector import detect
 from footfall.flownet.model.file import Model
@@ -40,7 +39,7 @@ def main():
         footfall.train(path, model, frames=span, preset=options.preset, steps=options.steps)
     scene, trained = load_scene(path), Model.load(model)
     timeline = scene.during(slice(test[0], test[-1] + 1))
-    found = detect(scene, trained, timeline.time, choose_device(None), keep_maps=True)
+    found = detect(scene, trained, timeline.time, keep_maps=True)
 
     # Two-means has already chosen the people; the other decoding leaves that to the score.
     sure = (found.score >= 0.5) | (trained.network.settings.decoding == "two-means")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 def is_address(source: Path | str) -> bool:
     """Tell a stream's address from a path."""
-    return bool(re.search(r"(?i)://|^(rtsps?|https?):[/\\]", str(source)))
+    return bool(re.search(r"(?i)://|^(rtsps?|https?|mqtts?):[/\\]", str(source)))
 
 
 def without_addresses(message: str) -> str:

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import torch
 
 from footfall.core.progress import silent
 from footfall.flownet.inference.decoding import find_peaks
@@ -76,8 +75,8 @@ def test_neighbours_on_one_hill_are_two_and_a_blurred_person_is_one():
 
 def test_nobody_is_found_on_floor_that_only_an_absent_camera_sees(site):
     scene, model = load_scene(site), Model.untrained(Settings(person_pixels=20), ["a"], 0.125)
-    model.network.head.bias.data[:] = -3  # It finds people everywhere.
-    detector = FlowDetector(scene, model, torch.device("cpu"), keep_maps=True)
+    model.weights["head.bias"][0] = 1  # It finds people everywhere.
+    detector = FlowDetector(scene, model, "cpu", keep_maps=True)
     first = next(detector.framings[0].source.read(np.zeros(1), detector.framings[0].scaled))
     (found,) = detector.watch(iter([FrameSet.of(0.0, detector.framings, [first, None, None])]))
     seen = scene.sources[0].sees(detector.grid.centres())[detector.live]

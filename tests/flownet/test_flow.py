@@ -4,10 +4,13 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from footfall.flownet.inference.decoding import displacement, find_peaks, upper_cluster
+from footfall.flownet.model.encoder import encode
+from footfall.flownet.model.file import Model
 from footfall.flownet.model.floor import border_cells, neighbourhood_radius
-from footfall.flownet.model.flow import FlowField, moves
-from footfall.flownet.model.network import FlowNetwork
+from footfall.flownet.model.flow import matched_flow, moves, neighbourhood
+from footfall.flownet.model.in_torch import TorchOps
 from footfall.flownet.settings import PRESETS
+from footfall.flownet.training.flow_field import FlowField, flow_fields
 from footfall.flownet.training.losses import cycle_loss, flow_loss, label_map
 from footfall.geometry.grid import Grid
 
@@ -57,12 +60,23 @@ def test_the_cycle_loss_sees_a_swap_that_occupancy_cannot():
 
 
 def test_people_enter_only_at_the_border():
-    network = FlowNetwork(FAST, radius=1, views=1)
-    border = border_cells(np.ones((8, 8), bool), 1)
-    frames = torch.rand(2, 1, 2 * FAST.width, 8, 8)
-    flow, _ = network(*map(network.describe, frames), torch.ones(8, 8), torch.from_numpy(border))
+    model = Model.untrained(FAST.model_copy(update={"head": "convolution"}), ["a"], 0.125)
+    ops, border = TorchOps(model.weights, torch.device("cpu")), border_cells(np.ones((8, 8), bool), 1)
+    floors = torch.rand(2, FAST.width, 8, 8)
+    flow, _ = flow_fields(ops, model.network, floors, torch.ones(8, 8), torch.from_numpy(border))
     assert border.sum() == 28
-    np.testing.assert_array_equal(flow.entering[0].detach() > 0, border)
+    np.testing.assert_array_equal(flow.entering[0] > 0, border)
+
+
+def test_two_who_pass_each_other_follow_their_embeddings():
+    first, second = np.tile([-20.0, 0], (2, 4, 4, 1))
+    first[1, 1], first[1, 2] = (20, 3), (20, -3)
+    second[2, 2], second[2, 1] = (20, 3), (20, -3)
+    frames = first.reshape(16, 2), second.reshape(16, 2)
+    cells, flow = matched_flow(np, *frames, np.ones(16), neighbourhood((4, 4), 1))
+    assert cells.tolist() == [5, 6]
+    np.testing.assert_allclose(flow.sum(1), 1)
+    np.testing.assert_allclose(flow @ moves(1), [[1, 1], [1, -1]], atol=0.01)
 
 
 def test_the_neighbourhood_follows_the_time_step():
@@ -78,8 +92,9 @@ def test_positions_and_moves_are_found_within_a_cell():
     assert (peaks.score > 0.8).all()
     flow = np.zeros((*grid.shape, 9))
     flow[..., 4], flow[..., 5] = 0.3 * occupancy, 0.7 * occupancy
-    np.testing.assert_allclose(displacement(flow, peaks, FAST, 1), [[0, 0.7]] * 2, atol=1e-6)
-    np.testing.assert_allclose(displacement(flow, peaks, PAPER, 1), [[0, 1]] * 2)
+    for settings, move in ((FAST, [0, 0.7]), (PAPER, [0, 1])):
+        found = displacement(flow.reshape(-1, 9).__getitem__, peaks, grid.shape, settings, 1)
+        np.testing.assert_allclose(found, [move] * 2, atol=1e-6)
 
 
 def test_the_papers_decoding():
@@ -92,9 +107,10 @@ def test_the_papers_decoding():
 
 @pytest.mark.parametrize(("views", "published"), [(2, 297), (7, 922)])
 def test_the_paper_preset_has_the_published_operation_count(views, published):
-    with torch.device("meta"), FlopCounterMode(display=False) as counter:
-        network = FlowNetwork(PAPER, radius=1, views=views)
-        network.encode([torch.empty(2, 3, *PAPER.picture_size[::-1])] * views)
-        floor = torch.empty(2, 1, 128 * views, PAPER.grid_side, PAPER.grid_side)
-        network(*floor, *torch.empty(2, PAPER.grid_side, PAPER.grid_side))
+    model, side = Model.untrained(PAPER, list("abcdefg"[:views]), 0.1), PAPER.grid_side
+    ops = TorchOps(model.weights, torch.device("meta"))
+    with ops.device, FlopCounterMode(display=False) as counter:
+        encode(ops, PAPER, torch.empty(2 * views, 3, *PAPER.picture_size[::-1]))
+        floors = torch.empty(2, 128 * views, side, side)
+        model.network.compare(ops, floors, floors, (side, side))
     assert round(counter.get_total_flops() / 1e9) == published

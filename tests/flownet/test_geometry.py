@@ -6,7 +6,8 @@ import pytest
 import torch
 import torchvision
 
-from footfall.flownet.model.encoder import STRIDE, Encoder, fold_batch_norms
+from footfall.flownet.model.encoder import STRIDE, backbone
+from footfall.flownet.model.in_torch import TorchOps
 from footfall.flownet.model.projection import project
 from footfall.flownet.model.views import frame_views
 from footfall.flownet.settings import Settings
@@ -68,22 +69,22 @@ def test_a_patch_reads_a_person_at_the_cell_of_their_label(view, seed):
     # Features that hold their own pixel coordinates show where each cell was read.
     shape = np.array(view.usable.shape) // STRIDE
     features = torch.tensor(np.indices(shape)[None, ::-1] * STRIDE, dtype=torch.float32)
-    projection = project(view, grid, np.array([0.0, 1.0]), CPU)
-    read = projection(features)[projection.cells == cell].reshape(2, 2)
+    projection, table = project([view], grid, np.array([0.0, 1.0]), True), features.flatten(2).mT
+    rows = TorchOps({}, CPU).sample(table, projection.taps, projection.weights)
+    read = rows[0, projection.slots.ravel()[cell]].reshape(2, 2)
     expected = view.camera.project(grid.centres().reshape(-1, 2)[cell], np.array([0.0, 1.0]))[0]
     np.testing.assert_allclose(read, expected, atol=1e-3)
 
 
 @pytest.mark.parametrize("name", ["resnet18", "resnet34"])
 @torch.no_grad()
-def test_the_encoder_is_a_resnet_before_and_after_folding(name):
+def test_the_encoder_is_a_resnet(name):
     torch.manual_seed(0)
-    resnet, encoder = torchvision.models.get_model(name), Encoder(name)
+    resnet = torchvision.models.get_model(name)
     resnet(torch.rand(2, 3, 64, 64))  # Moves the batch norms off the identity.
-    encoder.load_state_dict({key: resnet.state_dict()[key] for key in encoder.state_dict()})
+    ops = TorchOps({f"encoder.{key}": v.numpy() for key, v in resnet.state_dict().items()}, CPU)
     pictures = torch.randint(0, 256, (1, 3, 40, 56), dtype=torch.uint8)
     normalise = torchvision.transforms.Normalize((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
     expected = torch.nn.Sequential(*list(resnet.eval().children())[:6])(normalise(pictures / 255))
-    torch.testing.assert_close(encoder.eval()(pictures), expected, atol=1e-3, rtol=1e-3)
-    fold_batch_norms(encoder)
-    torch.testing.assert_close(encoder(pictures), expected, atol=1e-3, rtol=1e-3)
+    found = backbone(ops, Settings(encoder=name), pictures)
+    torch.testing.assert_close(found, expected, atol=1e-3, rtol=1e-3)

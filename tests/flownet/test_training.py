@@ -9,11 +9,14 @@ from safetensors.torch import load_file, save_file
 import footfall
 from footfall.core.timeline import Timeline
 from footfall.flownet.inference.detector import detect
+from footfall.flownet.model.encoder import encode
 from footfall.flownet.model.file import Model
+from footfall.flownet.model.in_torch import TorchOps
 from footfall.flownet.model.projection import project
 from footfall.flownet.model.views import EncoderView
 from footfall.flownet.settings import PRESETS
 from footfall.flownet.training import loop as training
+from footfall.flownet.training.flow_field import flow_fields
 from footfall.flownet.training.pairs import choose_pairs
 from footfall.geometry.camera import Camera
 from footfall.geometry.grid import Grid
@@ -21,7 +24,6 @@ from footfall.io.labels import read_labels
 from footfall.io.tracks import read_positions
 from footfall.scene import load_scene
 
-CPU = torch.device("cpu")
 BRIEFLY = {"frames": slice(0, 8), "steps": 10, "device": "cpu"}
 
 
@@ -55,15 +57,15 @@ def test_a_seed_repeats_and_an_interrupted_run_resumes(site, tmp_path, monkeypat
 
 def test_flow_is_learnt_from_positions_alone(site, model):
     scene, (truth, _) = load_scene(site), read_positions(site.parent / "truth.csv")
-    found = detect(scene, Model.load(model), scene.timeline.time[120:], CPU)
+    found = detect(scene, Model.load(model), scene.timeline.time[120::2], "cpu")
     errors, speeds = [], []
-    for row in np.flatnonzero((found.score > 0.5) & (found.step < 59)):
-        now, later = (truth[truth.frame == 120 + found.step[row] + n] for n in (0, 1))
+    for row in np.flatnonzero((found.score > 0.5) & (found.step < 29)):
+        now, later = (truth[truth.frame == 120 + 2 * (found.step[row] + n)] for n in (0, 1))
         nearest = np.linalg.norm(now.xy - found.xy[row], axis=1).argmin()
-        for velocity in (later.xy[later.id == now.id[nearest]] - now.xy[nearest]) * 8:
+        for velocity in (later.xy[later.id == now.id[nearest]] - now.xy[nearest]) * 4:
             errors.append(np.linalg.norm(found.ahead[row] - velocity))
             speeds.append(np.linalg.norm(velocity))
-    assert len(errors) > 100
+    assert len(errors) > 50
     assert np.mean(errors) < 0.6 * np.mean(speeds)
 
 
@@ -72,10 +74,10 @@ def test_the_paper_preset_overfits_a_tiny_scene(site, tmp_path):
     small = {"picture_size": (128, 80), "grid_side": 24, "augment": False}
     path = footfall.train(
         site, tmp_path / "paper", preset=PRESETS["paper"].model_copy(update=small),
-        frames=slice(72, 76), steps=200,
+        frames=slice(72, 76), rate=8, steps=200,
     )  # fmt: skip
     scene, labels = load_scene(site), read_labels(site.parent / "labels.csv")
-    found = detect(scene, Model.load(path), scene.timeline.time[72:76], CPU)
+    found = detect(scene, Model.load(path), scene.timeline.time[72:76], "cpu")
     for step in range(4):
         people = labels[72 + step][((labels[72 + step] > 0) & (labels[72 + step] < (6, 5))).all(1)]
         xy = found.xy[(found.step == step) & ((found.xy > 0) & (found.xy < (6, 5))).all(1)]
@@ -134,7 +136,7 @@ def test_format_1_models_give_the_outputs_that_they_gave(tmp_path, preset):
     model = Model.load(tmp_path / "m")
     assert model.header.cameras == ["a", "b"]
     assert model.header.settings.band_ratio is None
-    np.testing.assert_allclose(outputs(model.network), stored["outputs"], rtol=2e-3)
+    np.testing.assert_allclose(outputs(model), stored["outputs"], rtol=2e-3)
 
 
 def seeded(shapes):
@@ -148,17 +150,19 @@ def seeded(shapes):
 
 
 @torch.no_grad()
-def outputs(network):
+def outputs(model):
     """Run two cameras' seeded pictures through the projection and every layer."""
+    network, ops = model.network, TorchOps(model.weights, torch.device("cpu"))
     pictures = torch.tensor(np.random.RandomState(1).randint(0, 256, (2, 2, 3, 48, 64), np.uint8))
     grid, heights = Grid.covering((-1, -1, 1, 1), 0.125), np.array(network.settings.heights)
-    projections = []
+    views = []
     for x in (-0.4, 0.3):
         pose = np.array([[1, 0, 0, x], [0, -0.6, -0.8, 0.6], [0, 0.8, -0.6, 4]])
         camera = Camera(np.array([[50, 0, 32], [0, 50, 24], [0, 0, 1]]), pose, (64, 48))
-        view = EncoderView(camera, np.ones((48, 64), bool))
-        projections.append(project(view, grid, heights, CPU))
-    features = [network.eval().encoder(view) for view in pictures]
-    floor = network.to_floor(features, projections, torch.ones(2, 2), grid.shape)
-    flows = network(*network.describe(floor).chunk(2), *torch.ones(2, *grid.shape))
+        views.append(EncoderView(camera, np.ones((48, 64), bool)))
+    projection = project(views, grid, heights, network.pooled)
+    table = torch.cat([encode(ops, network.settings, own).flatten(2).mT for own in pictures], 1)
+    masks = map(ops.constant, projection.masks(np.ones((2, 2))))
+    floors = network.describe(ops, table, projection, *masks)
+    flows = flow_fields(ops, network, floors, *torch.ones(2, *grid.shape))
     return [value for flow in flows for value in flow.leaving.flatten()[::97].tolist()]

@@ -85,7 +85,7 @@ def test_a_doubt_is_left_out_of_the_loss(site):
 
     def known(lesson):
         pictures = Pictures.read(scene, lesson, settings, silent)
-        sample = Sampler(scene, pictures, model, None, CPU).draw(0, rng)
+        sample = Sampler(scene, pictures, model).draw(0, rng)
         return sample.grid.look_up(
             sample.known[0, 0], np.array([[4, 4], [1, 4], [1.75, 2]])
         ).tolist()

@@ -1,12 +1,12 @@
 """Using every core. The layers are too small to split well, so whole samples run side by side."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
 import torch
 
+from footfall.compute.runtime import in_order
 from footfall.core.memory import reuse_freed_memory
 
 
@@ -37,11 +37,5 @@ class Workers:
     def map[Item, Result](
         self, work: Callable[[Item], Result], items: Iterable[Item]
     ) -> Iterator[Result]:
-        """Yield results in order, taking only a few items ahead, so that memory stays bounded."""
-        running: deque[Future[Result]] = deque()
-        for item in items:
-            running.append(self._pool.submit(work, item))
-            while running and (len(running) > self._count or running[0].done()):
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+        """As `in_order`."""
+        return in_order(self._pool, work, items, self._count)

@@ -15,6 +15,9 @@ from footfall.errors import FileError, FootfallError
 
 MOST_STEPS = 20_000_000
 DEFAULT_RATE = 8.0
+"""Steps a second, for boxes."""
+NETWORK_RATE = 5.0
+"""The network needs fewer, as its flow bridges them."""
 RATE_SLACK = 0.9
 """Lets a third of 25 fps pass as 8 steps a second."""
 

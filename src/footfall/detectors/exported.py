@@ -3,13 +3,13 @@
 import hashlib
 import json
 import re
-import sys
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 
+from footfall.compute.runtime import openvino
 from footfall.core.config.fusion import FusionConfig
 from footfall.core.overlaps import suppressed
 from footfall.detectors.filtering import FAINTEST
@@ -29,7 +29,7 @@ class OnnxDetector:
         with file_errors(path), path.open("rb") as file:
             self._path, self.identity = path, hashlib.file_digest(file, "sha256").hexdigest()
         try:
-            core = _openvino().Core()
+            core = openvino().Core()
             model = core.read_model(path)
             # Narrow floats would move boxes by pixels.
             self._model = core.compile_model(model, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
@@ -94,18 +94,6 @@ class OnnxDetector:
         # A request of its own, as several threads call this.
         results = self._model.create_infer_request().infer(typed)
         return {port.any_name: results[port][0] for port in self._model.outputs}
-
-
-def _openvino() -> Any:
-    """Import the runtime without its converter, whose import reports to its maker's analytics."""
-    converter = "openvino.tools.ovc"
-    blocked = sys.modules.setdefault(converter, None) is None  # type: ignore[arg-type]
-    try:
-        import openvino
-    finally:
-        if blocked:
-            del sys.modules[converter]
-    return openvino
 
 
 def _beside(path: Path, name: str) -> dict[str, Any]:

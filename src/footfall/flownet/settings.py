@@ -13,8 +13,15 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     # Pictures
-    encoder: Literal["resnet18", "resnet34"] = "resnet18"
+    encoder: Literal["small", "resnet18", "resnet34"] = "small"
+    """The small one is learnt from the site alone. A ResNet starts from ImageNet's weights."""
+    stages: tuple[tuple[PositiveInt, PositiveInt], tuple[PositiveInt, PositiveInt]] = (
+        (16, 1),
+        (48, 2),
+    )
+    """The small encoder's channels and residual blocks, at strides of 4 and of 8."""
     train_encoder: bool = False
+    """Whether a ResNet learns too."""
     picture_size: tuple[PositiveInt, PositiveInt] | None = None
     """Width and height for the encoder. None crops each view to the floor that it sees."""
     person_pixels: PositiveFloat = 64.0
@@ -43,7 +50,11 @@ class Settings(BaseModel):
     scales: tuple[PositiveInt, ...] = (1, 2, 4)
     scale_widths: tuple[PositiveInt, ...] = (32, 32)
     dilation: PositiveInt = 1
-    head_widths: tuple[PositiveInt, ...] = (32, 32)
+    head: Literal["matching", "convolution"] = "matching"
+    """With pooled views, the flow comes from matching each frame's own occupancy and embedding,
+    or from layers that see both frames."""
+    head_widths: tuple[PositiveInt, ...] = (16,)
+    embedding: PositiveInt = 7
     batch_norm: bool = False
     destinations: bool = True
     """Each move's logit also gets a term from the cell where it ends."""
@@ -62,8 +73,9 @@ class Settings(BaseModel):
     cycle_weight: float = 0.5
 
     # Schedule
+    optimiser: Literal["muon", "adamw"] = "muon"
     schedule: Literal["one-cycle", "halving"] = "one-cycle"
-    learning_rate: PositiveFloat = 2.5e-3
+    learning_rate: PositiveFloat = 5e-3
     weight_decay: float = 0.05
     gradient_limit: PositiveFloat | None = 100.0
     batch: PositiveInt = 2
@@ -81,6 +93,8 @@ class Settings(BaseModel):
     """Degrees by which a patch may be turned either way."""
     relighting: float = 0.25
     """How often a view is given quite another light: grey, dark, tinted, noisy or blurred."""
+    clutter: float = 0.4
+    """How often a view is given shadows, and things that were not there."""
     memory: PositiveFloat = 1.8e9
     """Bytes kept of the labelled frames."""
 
@@ -88,8 +102,14 @@ class Settings(BaseModel):
     split_doubt: float = 0.15
     """Taken from the score of each person whom one hill of occupancy is split into."""
 
+    @property
+    def frozen_encoder(self) -> bool:
+        """The encoder keeps ImageNet's weights."""
+        return self.encoder != "small" and not self.train_encoder
+
 
 FORMAT_1 = {"band_ratio": None, "most_scale": 1.5, "most_pixels": 800 * 450}
+FORMAT_1 |= {"head": "convolution", "optimiser": "adamw"}
 """The values that a model of format 1 had for the settings that it does not store."""
 
 PRESETS = {
@@ -107,6 +127,7 @@ PRESETS = {
         scales=(1, 2, 4, 8),
         scale_widths=(128, 128, 64, 32),
         dilation=2,
+        head="convolution",
         head_widths=(32,),
         batch_norm=True,
         destinations=False,
@@ -116,6 +137,7 @@ PRESETS = {
         motion_weight=5.0,
         change_weight=0.0,
         cycle_weight=1.0,
+        optimiser="adamw",
         schedule="halving",
         learning_rate=1e-3,
         weight_decay=0.0,
@@ -127,6 +149,7 @@ PRESETS = {
         view_dropout=0.0,
         crowding=0.0,
         relighting=0.0,
+        clutter=0.0,
         memory=8e9,
         decoding="two-means",
     ),

@@ -12,5 +12,9 @@ def require_extra(extra: str, *modules: str) -> None:
         )
 
 
+def require_runtime() -> None:
+    require_extra("edge", "openvino", "safetensors")
+
+
 def require_vision(*more: str) -> None:
-    require_extra("vision", "torch", "safetensors", "huggingface_hub", *more)
+    require_extra("vision", "torch", "safetensors", "openvino", "huggingface_hub", *more)

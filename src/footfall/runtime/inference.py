@@ -97,14 +97,13 @@ class InferenceRun:
     @cached_property
     def detector(self) -> FlowDetector:
         """The network, loaded when it is first needed."""
-        from footfall.compute.device import choose_device
         from footfall.flownet.inference.detector import FlowDetector
 
         model = self.model
         if seconds := self.spec.map_seconds:
             ends = np.searchsorted(self.times, self.times + seconds)
             check_maps(self.scene, model, int((ends - np.arange(len(ends))).max()))
-        found = FlowDetector(self.scene, model, choose_device(self.spec.device), seconds > 0)
+        found = FlowDetector(self.scene, model, self.spec.device, seconds > 0)
         step = np.median(np.diff(self.times)) if len(self.times) > 1 else 0
         if 0 < found.longest_step < step:
             logger.warning(

@@ -1,5 +1,6 @@
 """From packets to upright RGB pictures, for files and streams alike."""
 
+import threading
 from collections.abc import Iterable, Iterator
 
 import av
@@ -10,6 +11,8 @@ from footfall.geometry.camera import Size
 
 _SMEARED = 25
 """Pictures after a damaged one that are not trusted, unless a keyframe comes first."""
+_PLANAR = {"yuv420p", "yuvj420p"}
+_own = threading.local()
 
 
 def decoded(packets: Iterable[av.Packet]) -> Iterator[av.VideoFrame | None]:
@@ -36,5 +39,9 @@ def upright(frame: av.VideoFrame) -> tuple[int, Size]:
 def to_rgb(frame: av.VideoFrame, size: Size, scaler: VideoReformatter, turns: int) -> np.ndarray:
     """Return a frame as RGB bytes of `size`, after some quarter turns anticlockwise."""
     width, height = size[::-1] if turns % 2 else size
-    image = scaler.reformat(frame, width, height, "rgb24", interpolation="AREA")
+    if frame.format.name in _PLANAR and width < frame.width and not (width % 2 or height % 2):
+        # Shrinking and converting each have a fast path, and the two at once have none.
+        frame = scaler.reformat(frame, width, height, interpolation="AREA", threads=1)
+        scaler = vars(_own).setdefault("converter", VideoReformatter())
+    image = scaler.reformat(frame, width, height, "rgb24", interpolation="AREA", threads=1)
     return np.rot90(image.to_ndarray(), turns)

@@ -64,12 +64,13 @@ class Video:
     def read(self, positions: np.ndarray, size: Size) -> Iterator[np.ndarray | None]:
         """Yield RGB pictures of `size` at positions that never go back; None for a damaged one."""
         scaler, turns = VideoReformatter(), self.upright[0]
+        wanted = set(self._stamps[positions].tolist())
         with _opened(self.path) as container:
-            frames = self._numbered(container)
+            frames = self._numbered(container, wanted)
             reached, frame = -1, None
             for position in positions:
                 if self._skip_ahead(container, reached, position):
-                    frames = self._numbered(container)
+                    frames = self._numbered(container, wanted)
                 while reached < position:
                     reached, frame = next(frames, (len(self._stamps), None))
                 yield to_rgb(frame, size, scaler, turns) if frame and reached == position else None
@@ -85,10 +86,12 @@ class Video:
         container.seek(int(self._keys[key]), stream=container.streams.video[0])
         return True
 
-    def _numbered(self, container: InputContainer) -> Iterator[tuple[int, av.VideoFrame | None]]:
+    def _numbered(
+        self, container: InputContainer, wanted: set[float]
+    ) -> Iterator[tuple[int, av.VideoFrame | None]]:
         position = -1
         for frame in decoded(
-            _packets(container) if self._seekable else self._relabelled(container)
+            _sparing(container, wanted) if self._seekable else self._relabelled(container)
         ):
             if self._counted:
                 # A keyframe puts the count right again after pictures that could not be decoded.
@@ -151,6 +154,19 @@ def _opened(path: Path, **options: str) -> Iterator[InputContainer]:
         except av.FFmpegError as error:
             path.open("rb").close()  # A file that is gone or forbidden is not merely damaged.
             raise DamagedVideo(path, f"not a readable video: {error.strerror}") from error
+
+
+def _sparing(container: InputContainer, wanted: set[float]) -> Iterator[av.Packet]:
+    """Have the decoder pass over pictures that are not `wanted`, and that no other is built on."""
+    codec = container.streams.video[0].codec_context
+    # HEVC marks as unused some pictures that a higher temporal layer needs. Its header counts them.
+    header = codec.extradata or b""
+    one_layer = len(header) > 21 and header[0] == 1 and header[21] >> 3 & 7 == 1
+    spares = codec.name == "h264" or (codec.name == "hevc" and one_layer)
+    for packet in _packets(container):
+        if spares and packet.size:
+            codec.skip_frame = "DEFAULT" if packet.pts in wanted else "NONREF"
+        yield packet
 
 
 def _packets(container: InputContainer) -> Iterator[av.Packet]:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from footfall.core.config.units import Count, Fitted, Guessed, Ratio
+from footfall.core.config.units import Count, Fitted, Guessed, Metres, Ratio
 
 
 class TilingConfig(NamedTuple):
@@ -41,3 +41,23 @@ class LivenessConfig(NamedTuple):
     """The share of its pixels that must change for a figure to have moved."""
     least: Fitted[Ratio] = 0.35
     """A person moves between at least this share of the pairs."""
+
+
+class RelearningConfig(NamedTuple):
+    """When a model is taught more from footage that is unlike what it was taught."""
+
+    moments: Guessed[Count] = 16
+    """The steps at which the tracks are checked against the teacher."""
+    sure: Guessed[Ratio] = 0.7
+    """The score from which the tracks must have one of the teacher's people."""
+    radius: Guessed[Metres] = 1.0
+    least_agreement: Guessed[Ratio] = 0.9
+    """Below this F1 the two have drifted apart."""
+    effort: Guessed[Ratio] = 0.6
+    """The teacher's pictures and the steps of training, as a share of a first teaching's."""
+    left_out: Guessed[Count] = 6
+    """One clip in so many is kept from training, to judge the old model and the new."""
+    least_gain: Guessed[Ratio] = 0.01
+    """In F1 on those clips, for the new model to be kept."""
+    replayed: Guessed[Count] = 160
+    """The steps of each earlier footage that are taught again, as the old model labels them."""

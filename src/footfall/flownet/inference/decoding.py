@@ -1,12 +1,13 @@
 """From a step's occupancy and flow to people."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from footfall.flownet.inference.basins import people_by_mass
-from footfall.flownet.model.flow import moves
+from footfall.flownet.model.flow import moves, neighbourhood
 from footfall.flownet.settings import Settings
 
 _FAINTEST = 0.06
@@ -75,11 +76,19 @@ def upper_cluster(descending: np.ndarray) -> int:
     return int(count[best]) if contrast[best] > _PAPER_LEAST_CONTRAST else 0
 
 
-def displacement(flow: np.ndarray, peaks: Peaks, settings: Settings, radius: int) -> np.ndarray:
-    """Return each person's move in cells, from their step's (rows, columns, moves) flow."""
+def displacement(
+    flow: Callable[[np.ndarray], np.ndarray],
+    peaks: Peaks,
+    shape: tuple[int, int],
+    settings: Settings,
+    radius: int,
+) -> np.ndarray:
+    """Return each person's move in cells. `flow` gives that from any flat cells of the grid."""
+    cells = np.ravel_multi_index(tuple(peaks.cells.T), shape)
     if settings.decoding == "two-means":
-        return moves(radius)[flow[tuple(peaks.cells.T)].argmax(1)].astype(float)
-    shares = _around(flow, peaks.cells).sum(1)
+        return moves(radius)[flow(cells).argmax(1)].astype(float)
+    around = neighbourhood(shape, 1)
+    shares = (flow(around.ends[cells]) * around.on_grid[cells, :, None]).sum(1)
     return shares @ moves(radius) / np.maximum(shares.sum(1, keepdims=True), 1e-9)
 
 

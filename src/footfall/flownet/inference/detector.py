@@ -1,49 +1,32 @@
 """Running a trained network along footage."""
 
-import copy
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from itertools import batched, chain, islice, pairwise
-from typing import NamedTuple
+from os import process_cpu_count
 
 import numpy as np
-import torch
-from torch import Tensor
 
-from footfall.compute.device import fast_precision, mixed_precision
-from footfall.compute.workers import Workers
+from footfall.compute.runtime import in_order
 from footfall.core.detections import Appearance, Detections, FloorMaps
+from footfall.core.memory import reuse_freed_memory
 from footfall.flownet.inference.appearance import describe_people
 from footfall.flownet.inference.decoding import displacement, find_peaks
-from footfall.flownet.model.encoder import fold_batch_norms
+from footfall.flownet.inference.floors import Floors, Frame, last_refresh
+from footfall.flownet.inference.pairs import Half, SparseFlow
 from footfall.flownet.model.file import Model
 from footfall.flownet.model.floor import border_cells, floor_grid
-from footfall.flownet.model.flow import FlowField
+from footfall.flownet.model.flow import convolved_flow, matched_flow, neighbourhood
 from footfall.flownet.model.frame_sets import FrameSet, Reader, read_frame_sets
-from footfall.flownet.model.incremental import Job, encoder_factory, last_refresh
-from footfall.flownet.model.projection import project
 from footfall.flownet.model.views import frame_views
 from footfall.scene import Scene
 from footfall.scene.coverage import depth_inside, position_covariance, viewpoints
 
-_GPU_BATCH = 8
-
-
-class _Batch(NamedTuple):
-    frame_sets: Sequence[FrameSet]
-    floor: Tensor
-
-
-class _Half(NamedTuple):
-    """The network's output on a pair of frame sets, for one of the two."""
-
-    frame_set: FrameSet
-    seconds: float
-    """Until the other frame; NaN if the flow cannot be trusted over that time."""
-    occupancy: np.ndarray
-    flow: np.ndarray
-    """Towards the other frame."""
+type _Side = tuple[Half, float]
+"""With the seconds until the other frame; NaN if the flow cannot be trusted over that time."""
 
 
 class FlowDetector:
@@ -54,28 +37,20 @@ class FlowDetector:
     """
 
     def __init__(
-        self, scene: Scene, model: Model, device: torch.device, keep_maps: bool = False
+        self, scene: Scene, model: Model, device: str | None = None, keep_maps: bool = False
     ) -> None:
-        self.network, header = copy.deepcopy(model.network).to(device), model.header
-        self.device, self.batch = device, _GPU_BATCH if device.type == "cuda" else 1
-        fold_batch_norms(self.network)
-        settings, step, radius = header.settings, header.step_seconds, model.network.radius
-        self.new_encoder = encoder_factory(self.network.encoder, settings, device)
-        for layer in self.network.modules():
-            if isinstance(layer, torch.nn.Conv2d):  # Once, and not at every step.
-                layer.to(fast_precision(device))
+        self.network, header = model.network, model.header
+        settings, step, radius = header.settings, header.step_seconds, self.network.radius
         self.grid, self.keep_maps = floor_grid(scene, settings, step), keep_maps
         self.live = scene.live_cells(self.grid)
+        self.border = border_cells(self.live, radius).ravel()
+        self.near = neighbourhood(self.live.shape, radius)
         self.depth = depth_inside(self.live, self.grid.cell)
         self.framings = frame_views(scene, settings)
         if not self.network.pooled:
             self.framings.sort(key=lambda f: header.cameras.index(f.source.name))
         self.seen = self.live & [f.source.sees(self.grid.centres()) for f in self.framings]
-        heights = np.array(settings.heights)
-        self.bands = [(n, band) for n, f in enumerate(self.framings) for band in f.bands]
-        self.projections = [project(b.view, self.grid, heights, device) for _, b in self.bands]
-        masks = self.live, border_cells(self.live, radius)
-        self.masks = [torch.tensor(mask, dtype=torch.float32, device=device) for mask in masks]
+        self.floors = Floors(model, self.framings, self.grid, device)
         # Over a longer step than it learnt, people outrun the neighbourhood and the flow misleads.
         longest = max(radius * self.grid.cell / settings.top_speed, step)
         self.longest_step = 1.3 * longest * settings.flow
@@ -85,88 +60,83 @@ class FlowDetector:
     ) -> Iterator[Detections]:
         """Yield the detections at `times[start:stop]`, `size` steps at a time."""
         first = last_refresh(start - 1)
-        frame_sets = read(self.framings, times[first : stop + 1])
-        with closing(self._steps(frame_sets, first, self.batch)) as steps:
+        with closing(self._steps(read(self.framings, times[first : stop + 1]), first)) as steps:
             for chunk in batched(islice(steps, start - first, stop - first), size, strict=False):
                 yield self._with_variance(Detections.joined(chunk))
 
     def watch(self, frame_sets: Iterator[FrameSet]) -> Generator[Detections]:
         """Yield the detections of each live frame set, once the next one has come."""
-        with closing(self._steps(frame_sets, 0, 1)) as steps:
+        with closing(self._steps(frame_sets, 0, live=True)) as steps:
             yield from map(self._with_variance, steps)
 
-    def _steps(self, sets: Iterator[FrameSet], first: int, batch: int) -> Generator[Detections]:
+    def _steps(
+        self, sets: Iterator[FrameSet], first: int, live: bool = False
+    ) -> Generator[Detections]:
         """Each frame set is encoded once, and used in the pair before it and the pair after."""
-        encoders = [self.new_encoder(first) for _ in self.bands]
-
-        def queued(some: Sequence[FrameSet]) -> tuple[Sequence[FrameSet], list[Job]]:
-            views = ([band.cut(s.pictures[n]) for s in some] for n, band in self.bands)
-            return some, [encode(view) for encode, view in zip(encoders, views, strict=True)]
-
-        # On a GPU one thread waits for a batch's results while the other queues the next.
-        with Workers(self.device, on_gpu=2) as workers:
-            frames = workers.map(self._describe, map(queued, batched(sets, batch, strict=False)))
+        reuse_freed_memory()
+        with ThreadPoolExecutor(process_cpu_count(), "footfall") as pool:
+            # Live, working ahead would mean waiting for pictures that are yet to be taken.
+            work = map if live else partial(in_order, pool)
+            frames = self.floors.frames(sets, first, work)
             if (opening := next(frames, None)) is None:
                 return
             # The first frame is paired with itself, which is all that a lone one has.
-            itself = _Batch(opening.frame_sets[:1], opening.floor[:1])
-            found = workers.map(self._pairs, pairwise(chain([itself, opening], frames)))
-            pairs, earlier = chain.from_iterable(found), None
-            alone, _ = next(pairs)
-            for onward, back in pairs:
-                yield self._decode(earlier, onward)
-                earlier = back
-        yield self._decode(earlier, None if earlier else alone)
+            both = pairwise(chain([opening, opening], frames))
+            pairs = (map if self.network.matching else work)(self._pair, both)
+            frame_set, earlier = opening.frame_set, None
+            _, alone, _ = next(pairs)
+            for later, onward, back in pairs:
+                yield self._decode(frame_set, earlier, onward)
+                frame_set, earlier = later, back
+        yield self._decode(frame_set, earlier, None if earlier else alone)
 
-    @torch.inference_mode()
-    def _describe(self, queued: tuple[Sequence[FrameSet], list[Job]]) -> _Batch:
-        frame_sets, jobs = queued
-        present = np.stack([frame_set.present for frame_set in frame_sets], 1, dtype=np.float32)
-        present = present[[camera for camera, _ in self.bands]]
-        mask = torch.from_numpy(present).to(self.device, non_blocking=True)
-        features = [job() for job in jobs]
-        with mixed_precision(self.device):
-            floor = self.network.to_floor(features, self.projections, mask, self.grid.shape)
-            return _Batch(frame_sets, self.network.describe(floor))
+    def _pair(self, frames: tuple[Frame, Frame]) -> tuple[FrameSet, _Side, _Side]:
+        """Return the later frame set, and what the pair says of the earlier and of the later."""
+        first, second = (frame.frame_set for frame in frames)
+        onward, back = self._halves(frames[0].floor, frames[1].floor)
+        seconds = second.time - first.time
+        seconds = seconds if 0 < seconds <= self.longest_step else np.nan
+        return (
+            second,
+            (onward, seconds if second.present.any() else np.nan),
+            (back, -seconds if first.present.any() else np.nan),
+        )
 
-    @torch.inference_mode()
-    def _pairs(self, frames: tuple[_Batch, _Batch]) -> list[tuple[_Half, _Half]]:
-        """Pair each frame of the second batch with the one before it."""
-        previous, (later, floor) = frames
-        earlier, before = [previous.frame_sets[-1], *later[:-1]], previous.floor[-1:]
-        before = torch.cat([before, floor[:-1]]) if len(later) > 1 else before
-        with mixed_precision(self.device):
-            forward, backward = self.network(before, floor, *self.masks)
-        onward = self._halves(earlier, later, forward, backward)
-        return list(zip(onward, self._halves(later, earlier, backward, forward), strict=True))
+    def _halves(self, first: np.ndarray, second: np.ndarray) -> list[Half]:
+        flows, entering, live = [], [], self.live.ravel()
+        for own, other in ((first, second), (second, first)):
+            if self.network.matching:
+                both = own.reshape(len(live), -1), other.reshape(len(live), -1)
+                cells, leaving = matched_flow(np, *both, live, self.near)
+            else:
+                logits = self.floors.compare(own, other).reshape(len(live), -1)
+                leaving, from_beyond = convolved_flow(np, logits, live, self.near)
+                cells = np.arange(len(live))
+                entering.append(from_beyond * self.border)
+            flows.append(SparseFlow.of(cells, leaving, self.near))
+        halves = []
+        for side, (own_flow, back) in enumerate((flows, flows[::-1])):
+            occupancy = own_flow.before
+            if entering and self.network.settings.flow:
+                occupancy = (occupancy + back.arrived + entering[1 - side]) / 2
+            halves.append(Half(own_flow, back, occupancy))
+        return halves
 
-    def _halves(
-        self, own: Sequence[FrameSet], others: Sequence[FrameSet], flow: FlowField, back: FlowField
-    ) -> Iterator[_Half]:
-        occupancy, moves = flow.before, flow.leaving
-        if self.network.settings.flow:  # Both directions estimate the same thing (Eq. 3).
-            occupancy, moves = (occupancy + back.after) / 2, (moves + back.arriving) / 2
-        maps = zip(occupancy.cpu().numpy(), moves.cpu().numpy(), strict=True)
-        for frame_set, other, its_maps in zip(own, others, maps, strict=True):
-            seconds = other.time - frame_set.time
-            trusted = 0 < abs(seconds) <= self.longest_step and other.present.any()
-            yield _Half(frame_set, seconds if trusted else np.nan, *its_maps)
-
-    def _decode(self, back: _Half | None, onward: _Half | None) -> Detections:
+    def _decode(self, frame_set: FrameSet, back: _Side | None, onward: _Side | None) -> Detections:
         settings, radius, grid = self.network.settings, self.network.radius, self.grid
-        halves = [half for half in (back, onward) if half]
-        frame_set = halves[0].frame_set
+        halves = [side[0] for side in (back, onward) if side]
         # Floor that only an absent camera sees is not in the loss, so its occupancy is arbitrary.
         watched = self.seen[frame_set.present].any(0)
-        occupancy = np.mean([half.occupancy for half in halves], 0) * watched
+        occupancy = (halves[0].occupancy + halves[-1].occupancy).reshape(grid.shape) * watched / 2
         peaks = find_peaks(occupancy, settings, grid.cell)
         xy = grid.to_metres(peaks.place)
-        ahead, behind = (
-            displacement(half.flow, peaks, settings, radius) @ grid.axes / half.seconds
-            if half
-            else xy * np.nan
-            for half in (onward, back)
-        )
+
+        def velocity(side: _Side | None) -> np.ndarray:
+            if side is None or not len(xy):
+                return xy * np.nan
+            flow = partial(side[0].flow, near=self.near)
+            return displacement(flow, peaks, grid.shape, settings, radius) @ grid.axes / side[1]
+
         described = [
             describe_people(picture, framing.view, xy, peaks.score)
             for picture, framing in zip(frame_set.pictures, self.framings, strict=True)
@@ -174,13 +144,15 @@ class FlowDetector:
         vectors, visibility = (np.stack(part, 1) for part in zip(*described, strict=True))
         maps = None
         if self.keep_maps:
-            flow = halves[-1].flow.reshape(1, *grid.shape, 2 * radius + 1, -1) * bool(onward)
+            flow = halves[-1].flow(np.arange(self.live.size), self.near) * bool(onward)
+            flow = flow.reshape(1, *grid.shape, 2 * radius + 1, -1)
             maps = FloorMaps(grid, occupancy[None].astype("f4"), flow.astype("f2"), self.depth)
-        time, step = np.array([frame_set.time]), np.zeros(len(xy), int)
-        found = Detections(time, step, xy, peaks.score, ahead, behind, grid.look_up(self.depth, xy))
-        appearance = Appearance(vectors, visibility * frame_set.present)
-        blind = np.array([not frame_set.present.any()])
-        return replace(found, appearance=appearance, maps=maps, blind=blind)
+        return Detections(
+            np.array([frame_set.time]), np.zeros(len(xy), int), xy, peaks.score,
+            velocity(onward), velocity(back), grid.look_up(self.depth, xy),
+            appearance=Appearance(vectors, visibility * frame_set.present), maps=maps,
+            blind=np.array([not frame_set.present.any()]),
+        )  # fmt: skip
 
     def _with_variance(self, found: Detections) -> Detections:
         assert found.appearance is not None
@@ -190,7 +162,11 @@ class FlowDetector:
 
 
 def detect(
-    scene: Scene, model: Model, times: np.ndarray, device: torch.device, keep_maps: bool = False
+    scene: Scene,
+    model: Model,
+    times: np.ndarray,
+    device: str | None = None,
+    keep_maps: bool = False,
 ) -> Detections:
     """Return the detections at each of `times`, in seconds, with velocities and appearance."""
     detector = FlowDetector(scene, model, device, keep_maps)

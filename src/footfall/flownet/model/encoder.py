@@ -1,84 +1,51 @@
-"""The picture encoder: a ResNet up to stride 8.
+"""The picture encoder: a ResNet up to stride 8, and a neck that narrows its features.
 
-It is written out because importing a model library takes longer than tracking a short clip.
+Feature (row, column) is centred on pixel (8 row, 8 column).
 """
 
-from itertools import pairwise, starmap
-
 import numpy as np
-import torch
-from safetensors.torch import load_file
-from torch import Tensor, nn
-from torch.nn.utils import fuse_conv_bn_eval
 
-from footfall.compute.hub import hub_file
+from footfall.flownet.model.ops import Layer, Ops, Value
+from footfall.flownet.settings import Settings
 
 STRIDE = 8
-CHANNELS = 128
-_DEPTHS = {"resnet18": (2, 2), "resnet34": (3, 4)}
+_RESNETS = {"resnet18": ((64, 2), (128, 2)), "resnet34": ((64, 3), (128, 4))}
+_MEAN, _DEVIATION = 255 * np.reshape([0.485, 0.456, 0.406, 0.229, 0.224, 0.225], (2, 1, 3, 1, 1))
 
 
-class _Block(nn.Module):
-    def __init__(self, inputs: int, outputs: int) -> None:
-        super().__init__()
-        stride = outputs // inputs
-        self.conv1 = nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False)
-        self.bn1 = nn.BatchNorm2d(outputs)
-        self.conv2 = nn.Conv2d(outputs, outputs, 3, 1, 1, bias=False)
-        self.bn2 = nn.BatchNorm2d(outputs)
-        self.downsample = nn.Sequential()
-        if stride > 1:
-            self.downsample.append(nn.Conv2d(inputs, outputs, 1, stride, bias=False))
-            self.downsample.append(nn.BatchNorm2d(outputs))
-
-    def forward(self, x: Tensor) -> Tensor:
-        change = self.bn2(self.conv2(self.bn1(self.conv1(x)).relu_()))
-        return change.add_(self.downsample(x)).relu_()
+def encode(ops: Ops, settings: Settings, pictures: Value) -> Value:
+    """Turn maps of RGB from 0 to 255 into features."""
+    return neck(ops, settings, backbone(ops, settings, pictures))
 
 
-class Encoder(nn.Module):
-    """Feature (row, column) is centred on pixel (8 row, 8 column)."""
+def backbone(ops: Ops, settings: Settings, pictures: Value) -> Value:
+    """The small encoder has no batch norms, as it learns from a crop or two at a time."""
+    small = settings.encoder == "small"
+    stages = settings.stages if small else _RESNETS[settings.encoder]
 
-    mean: Tensor
-    deviation: Tensor
+    def conv(name: str, norm: str, x: Value, layer: Layer) -> Value:
+        if small:
+            return ops.layer(name, x, layer)
+        return ops.batch_norm(norm, ops.layer(name, x, layer._replace(bias=None)))
 
-    def __init__(self, name: str) -> None:
-        super().__init__()
-        self.name = name
-        first, second = _DEPTHS[name]
-        self.conv1 = nn.Conv2d(3, 64, 7, 2, 3, bias=False)
-        self.bn1 = nn.BatchNorm2d(64)
-        self.layer1 = nn.Sequential(*(_Block(64, 64) for _ in range(first)))
-        self.layer2 = nn.Sequential(*starmap(_Block, pairwise([64] + [CHANNELS] * second)))
-        for key, values in (("mean", (0.485, 0.456, 0.406)), ("deviation", (0.229, 0.224, 0.225))):
-            self.register_buffer(key, 255 * torch.tensor(values).view(3, 1, 1), persistent=False)
-
-    def forward(self, pictures: Tensor) -> Tensor:
-        """Turn (n, 3, height, width) RGB bytes into (n, 128, height / 8, width / 8) features."""
-        return self.layer2(self.layer1(self.stem(pictures)))
-
-    def stem(self, pictures: Tensor) -> Tensor:
-        """Normalise RGB bytes and apply the first convolution and pooling, to stride 4."""
-        x = self.bn1(self.conv1((pictures - self.mean).div_(self.deviation)))
-        return nn.functional.max_pool2d(x, 3, 2, 1).relu_()
-
-    def load_pretrained(self) -> None:
-        """Take ImageNet weights from the Hugging Face hub, or from its cache."""
-        weights = load_file(hub_file(f"timm/{self.name}.a1_in1k", "model.safetensors"))
-        self.load_state_dict({key: weights[key] for key in self.state_dict()})
+    x = (pictures + ops.constant(-_MEAN)) * ops.constant(1 / _DEVIATION)
+    x = conv("encoder.conv1", "encoder.bn1", x, Layer(stages[0][0], 7, 4 if small else 2))
+    x = ops.relu(x if small else ops.max_pool(x))
+    for stage, (width, blocks) in enumerate(stages):
+        for block in range(blocks):
+            name, stride = f"encoder.layer{stage + 1}.{block}", 2 if stage and not block else 1
+            change = ops.relu(conv(f"{name}.conv1", f"{name}.bn1", x, Layer(width, 3, stride)))
+            change = conv(f"{name}.conv2", f"{name}.bn2", change, Layer(width, gain=0.3))
+            if stride > 1:
+                shortcut = Layer(width, 1, stride)
+                x = conv(f"{name}.downsample.0", f"{name}.downsample.1", x, shortcut)
+            x = ops.relu(change + x)
+    return x
 
 
-def as_tensor(pictures: np.ndarray, device: torch.device) -> Tensor:
-    """Turn (n, height, width, 3) into torch's order of axes, with channels last in memory."""
-    return torch.from_numpy(pictures).to(device, non_blocking=True).permute(0, 3, 1, 2)
-
-
-def fold_batch_norms(network: nn.Module) -> None:
-    """Merge each batch norm into the convolution before it. The network can no longer train."""
-    for module in list(network.eval().modules()):
-        children = list(module.named_children())
-        for (conv_name, conv), (norm_name, norm) in pairwise(children):
-            if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
-                setattr(module, conv_name, fuse_conv_bn_eval(conv, norm))
-                setattr(module, norm_name, nn.Identity())
-    network.to(memory_format=torch.channels_last)
+def neck(ops: Ops, settings: Settings, x: Value) -> Value:
+    """No batch norm here: it would learn one view at a time, and be used on all of them."""
+    for depth, width in enumerate(settings.neck):
+        layer = Layer(width, 3 if depth else 1, dilation=depth or 1, gain=1.0)
+        x = ops.layer(f"neck.{2 * depth}", ops.relu(x) if depth else x, layer)
+    return x

@@ -1,12 +1,19 @@
-"""People flow on a grid, and the occupancy that follows from it (Eqs. 1, 3 and 5)."""
+"""From the network's outputs to people flow (Eq. 1), in NumPy or in torch.
 
-import math
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+Outputs are (cells, channels), with the grid's cells row by row. `xp` is either library.
+"""
+
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
+
+from footfall.flownet.model.ops import Value
+
+_FAINTEST = 0.01
+"""The occupancy below which a cell's flow is not worked out."""
+_ANYWHERE = 1e-3
+"""The pull of an empty cell, which takes those who leave, or are missed in the other frame."""
 
 
 def moves(radius: int) -> np.ndarray:
@@ -14,47 +21,48 @@ def moves(radius: int) -> np.ndarray:
     return np.indices((2 * radius + 1,) * 2).reshape(2, -1).T - radius
 
 
-@dataclass(frozen=True, eq=False)
-class FlowField:
-    """The flow from one frame to another, for a batch of pairs."""
+class Neighbourhood(NamedTuple):
+    """Where each move from each cell ends."""
 
-    leaving: Tensor
-    """(pairs, rows, columns, moves): the probability that a person makes each move from a cell."""
-    entering: Tensor
-    """(pairs, rows, columns): the probability that a person arrives from beyond the border."""
-
-    @cached_property
-    def arriving(self) -> Tensor:
-        """The same flow indexed by the cell where it ends, each channel pointing back to its start.
-
-        By Eq. 3 this should equal `leaving` of the flow in the other direction.
-        """
-        return reverse_flow(self.leaving)
-
-    @property
-    def before(self) -> Tensor:
-        """Eq. 5, left: the first frame's occupancy."""
-        return self.leaving.sum(-1)
-
-    @property
-    def after(self) -> Tensor:
-        """Eq. 5, right: the second frame's occupancy."""
-        return self.arriving.sum(-1) + self.entering
-
-
-def reverse_flow(flow: Tensor) -> Tensor:
-    """Return f[k, j] in the place of f[j, k], and 0 where k is off the grid."""
-    pairs, rows, columns, channels = flow.shape
-    sources, on_grid = _opposites(rows, columns, math.isqrt(channels) // 2, flow.device)
-    return (flow.flatten(1).gather(1, sources.expand(pairs, -1)) * on_grid).view(flow.shape)
+    ends: Value
+    """(cells, moves) flat indices; 0 beyond the grid."""
+    on_grid: Value
+    """(cells, moves): 1 or 0."""
 
 
 @lru_cache(4)
-@torch.inference_mode(False)  # Training may find these in the cache.
-def _opposites(rows: int, columns: int, radius: int, device: torch.device) -> tuple[Tensor, Tensor]:
-    steps = moves(radius)
-    row, column = np.indices((rows, columns))[..., None] + steps.T[:, None, None]
-    on_grid = (row >= 0) & (row < rows) & (column >= 0) & (column < columns)
-    sources = ((row * columns + column) * len(steps) + np.arange(len(steps))[::-1]) * on_grid
-    mask = torch.tensor(on_grid.ravel(), dtype=torch.float32, device=device)
-    return torch.tensor(sources.ravel(), device=device), mask
+def neighbourhood(shape: tuple[int, int], radius: int) -> Neighbourhood:
+    """Return the ends of the moves on a grid of this shape."""
+    row, column = np.indices(shape).reshape(2, -1, 1) + moves(radius).T[:, None]
+    on_grid = (row >= 0) & (row < shape[0]) & (column >= 0) & (column < shape[1])
+    return Neighbourhood((row * shape[1] + column) * on_grid, on_grid.astype(np.float32))
+
+
+def sigmoid(xp: Any, logits: Value) -> Value:
+    """Return 1 / (1 + exp(-logits))."""
+    return 0.5 + 0.5 * xp.tanh(0.5 * logits)
+
+
+def matched_flow(
+    xp: Any, first: Value, second: Value, live: Value, near: Neighbourhood
+) -> tuple[Value, Value]:
+    """Return the cells where someone may be, and the (n, moves) flow that leaves them.
+
+    With p the occupancy and e the embedding, f[j, k] is p[j] shared out in proportion to
+    p'[k] / (1 + |e[j] - e'[k]|²)². So the work follows the people, and not the floor.
+    """
+    here, there = (sigmoid(xp, frame[:, 0]) * live for frame in (first, second))
+    (cells,) = xp.where(here > _FAINTEST)
+    ends = near.ends[cells]
+    unlike = ((first[cells, None, 1:] - second[:, 1:][ends]) ** 2).sum(-1)
+    pull = (there[ends] * near.on_grid[cells] + _ANYWHERE) / (1 + unlike) ** 2
+    return cells, pull * (here[cells] / pull.sum(-1))[:, None]
+
+
+def convolved_flow(xp: Any, logits: Value, live: Value, near: Neighbourhood) -> tuple[Value, Value]:
+    """Return every cell's (cells, moves) leaving flow, and its flow from beyond the border."""
+    count = near.ends.shape[1]
+    leaving = logits[:, :count]
+    if logits.shape[1] > count + 1:
+        leaving = leaving + logits[:, -1][near.ends] * near.on_grid
+    return sigmoid(xp, leaving) * live[:, None], sigmoid(xp, logits[:, count])

@@ -38,7 +38,10 @@ def random_crop(view: EncoderView, read: np.ndarray | None, rng: Generator, vari
         low = np.maximum(read.min(0) - _CONTEXT, 0) * zoom
         span = np.minimum(read.max(0) + _CONTEXT, size) * zoom - low
         size = np.ceil(span / _ROUNDING).astype(int) * _ROUNDING
-        shift = np.round(rng.uniform(size=2) * (size - span) - low)
+        # A crop ends where the picture does, as the encoder treats an edge in a way of its own.
+        spare = np.array(view.camera.size) * zoom - size
+        start = np.clip(low - rng.uniform(size=2) * (size - span), *np.sort([0 * spare, spare], 0))
+        shift = -np.round(start)
     affine = np.array([[zoom[0], 0, shift[0]], [0, zoom[1], shift[1]], [0, 0, 1]])
     if varied and read is not None and rng.random() < 0.5:
         affine = np.array([[-1, 0, size[0] - 1], [0, 1, 0], [0, 0, 1]]) @ affine
@@ -60,7 +63,21 @@ def relit(picture: np.ndarray, rng: Generator, strongly: bool) -> np.ndarray:
     if strongly and rng.random() < 0.6:
         noise = rng.integers(-128, 128, picture.shape, np.int8)
         picture = cv2.addWeighted(picture, 1, noise, rng.uniform(0.02, 0.12), 0, dtype=cv2.CV_8U)
+    if strongly and rng.random() < 0.3:
+        _, packed = cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, rng.integers(12, 60)))
+        picture = np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR))
     return picture
+
+
+def sunlit(pictures: np.ndarray, rng: Generator) -> np.ndarray:
+    """Shade a random polygon and brighten the rest, alike in (n, height, width, 3) pictures."""
+    corners = rng.uniform(-0.3, 1.3, (4, 2)) * pictures.shape[2:0:-1]
+    shade = cv2.fillPoly(np.zeros(pictures.shape[1:3], np.uint8), [corners.astype(np.int32)], (1,))
+    dark, bright = rng.uniform(0.35, 0.8), rng.uniform(1, 1.5)
+    lit = [cv2.convertScaleAbs(picture, alpha=bright) for picture in pictures]
+    for own, picture in zip(lit, pictures, strict=True):
+        cv2.copyTo(cv2.convertScaleAbs(picture, alpha=dark), shade, own)
+    return np.stack(lit)
 
 
 def random_patch(grid: Grid, around: np.ndarray, side: int, rng: Generator, turn: float) -> Grid:

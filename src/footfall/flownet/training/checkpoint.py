@@ -8,6 +8,7 @@ from pathlib import Path
 
 import torch
 
+from footfall.flownet.model.in_torch import TorchOps
 from footfall.io.files import atomic_write
 
 logger = logging.getLogger(__name__)
@@ -20,7 +21,7 @@ class Checkpoint:
     path: Path
     job: str
     """A digest of all that decides the result, so that other work is never resumed."""
-    parts: tuple[torch.nn.Module | torch.optim.Optimizer | torch.GradScaler, ...]
+    parts: tuple[TorchOps | torch.optim.Optimizer | torch.GradScaler, ...]
 
     def save(self, step: int) -> None:
         """Keep the state after `step` steps."""

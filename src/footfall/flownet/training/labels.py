@@ -1,6 +1,7 @@
 """A scene's training pairs: from its own labels, or from pseudo-labels."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -38,8 +39,12 @@ def self_taught_pairs(
     detector: AnyDetector,
     device: str | None,
     progress: Progress,
+    effort: float = 1.0,
 ) -> FramePairs:
-    """Fuse and link the boxes of some clips, the scene's own or `detector`'s, as pseudo-labels."""
+    """Fuse and link the boxes of some clips, the scene's own or `detector`'s, as pseudo-labels.
+
+    `effort` scales how many pixels the detector is shown.
+    """
     from footfall.calibration.diagnosis import require_sound
     from footfall.detectors.filtering import without_still_figures
     from footfall.detectors.sampling import box_steps, sample_boxes
@@ -47,8 +52,9 @@ def self_taught_pairs(
     from footfall.fusion.fuse import fuse
 
     times = box_steps(scene, span, rate)
+    budget = replace(TEACHING, pixels=effort * TEACHING.pixels)
     times, views = sample_boxes(
-        scene, times, TEACHING, detector=detector, device=device, progress=progress
+        scene, times, budget, detector=detector, device=device, progress=progress
     )
     views = without_still_figures(scene, views)
     require_sound(scene, views)

@@ -1,8 +1,9 @@
 """The training loop."""
 
-import copy
 import math
 import time
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import reduce
 from pathlib import Path
 
@@ -15,17 +16,18 @@ from footfall.compute.device import choose_device, fast_precision, mixed_precisi
 from footfall.compute.workers import Workers
 from footfall.core.progress import Progress
 from footfall.errors import FootfallError
-from footfall.flownet.model.encoder import fold_batch_norms
+from footfall.flownet.model.encoder import encode
 from footfall.flownet.model.file import Model
-from footfall.flownet.model.incremental import still_encoder
+from footfall.flownet.model.in_torch import TorchOps
 from footfall.flownet.model.network import FlowNetwork
 from footfall.flownet.settings import Settings
 from footfall.flownet.training.checkpoint import Checkpoint
+from footfall.flownet.training.flow_field import flow_fields
+from footfall.flownet.training.lessons import Lesson
 from footfall.flownet.training.losses import flow_loss
-from footfall.flownet.training.pairs import FramePairs
+from footfall.flownet.training.muon import Muon
 from footfall.flownet.training.pictures import Pictures
 from footfall.flownet.training.samples import Sample, Sampler
-from footfall.scene import Scene
 
 CHECKPOINT_SECONDS = 15.0
 _ORDER, _SAMPLE = 1, 2
@@ -33,54 +35,56 @@ _ORDER, _SAMPLE = 1, 2
 
 
 def fit(
-    scene: Scene,
-    pairs: FramePairs,
-    settings: Settings,
-    output: Path,
+    model: Model,
+    lessons: Sequence[Lesson],
+    partial: Path,
     seed: int,
     steps: int | None,
     device_name: str | None,
     progress: Progress,
-) -> None:
-    """Train a model with AdamW and write it to `output`, resuming from `output`.partial."""
-    device, cameras = choose_device(device_name), [source.name for source in scene.sources]
-    with torch.random.fork_rng([]):
-        torch.default_generator.manual_seed(seed)
-        model = Model.untrained(settings, cameras, pairs.step_seconds)
-    network = model.network
-    network.encoder.load_pretrained()
-    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    encoder = copy.deepcopy(network.encoder)
-    fold_batch_norms(encoder)
-    pictures = Pictures.read(scene, pairs, settings, progress)
-    encode = None if settings.train_encoder else still_encoder(encoder, settings, device)
-    sampler = Sampler(scene, pictures, model, encode, device)
-
-    count = len(sampler.pairs.pairs)
-    steps = steps or _scheduled_steps(settings, count)
-    weights = [weight for weight in network.parameters() if weight.requires_grad]
-    optimiser = torch.optim.AdamW(weights, weight_decay=settings.weight_decay, fused=True)
+) -> Model:
+    """Return a model trained further, on each lesson in turn, resuming from the file `partial`."""
+    device, network, settings = choose_device(device_name), model.network, model.header.settings
+    share = settings.model_copy(update={"memory": settings.memory / len(lessons)})
+    samplers = [
+        Sampler(scene, Pictures.read(scene, pairs, share, progress), model)
+        for scene, pairs, *_ in lessons
+    ]
+    turns = np.repeat(np.arange(len(lessons)), [lesson.turns for lesson in lessons])
+    steps = steps or scheduled_steps(settings, sum(len(own.pairs.pairs) for own in samplers))
+    ops, frozen = TorchOps(model.weights, device), settings.frozen_encoder
+    learning = {
+        name: weight.requires_grad_()
+        for name, weight in ops.weights.items()
+        if ".running_" not in name and not (frozen and name.startswith("encoder."))
+    }
+    weights, optimisers = list(learning.values()), _optimisers(learning, settings)
     scaler = torch.GradScaler(device.type, enabled=fast_precision(device) == torch.float16)
-    inputs = pairs.times, pairs.pairs, np.concatenate(pairs.people + pairs.ignored)
-    job = scene.digest(__version__, model.header, seed, steps, *(a.tobytes() for a in inputs))
-    partial = output.with_name(f"{output.name}.partial")
-    checkpoint = Checkpoint(partial, job, (network, optimiser, scaler))
-    network.train().encoder.train(settings.train_encoder)
+    job = _digest(model, lessons, seed, steps)
+    checkpoint = Checkpoint(partial, job, (ops, *optimisers, scaler))
+
+    def draw(drawn: int) -> Sample:
+        rounds, turn = divmod(drawn, len(turns))
+        sampler, own = samplers[turns[turn]], turns == turns[turn]
+        turn = rounds * own.sum() + own[:turn].sum()
+        epoch, place = divmod(turn, count := len(sampler.pairs.pairs))
+        order = np.random.default_rng([seed, _ORDER, epoch]).permutation(count)
+        return sampler.draw(order[place], np.random.default_rng([seed, _SAMPLE, drawn]))
 
     def gradients(drawn: int) -> tuple[Tensor, ...]:
-        order = np.random.default_rng([seed, _ORDER, drawn // count]).permutation(count)
-        sample = sampler.draw(order[drawn % count], np.random.default_rng([seed, _SAMPLE, drawn]))
-        loss = sample_loss(network, sample) / settings.batch
+        loss = sample_loss(ops, network, draw(drawn)) / settings.batch
         return torch.autograd.grad(scaler.scale(loss), weights)
 
     def descend(parts: list[tuple[Tensor, ...]]) -> None:
         for weight, *shares in zip(weights, *parts, strict=True):
             # In the weight's own layout, which the fused optimiser takes for granted.
             weight.grad = torch.empty_like(weight).copy_(reduce(torch.add, shares))
-        scaler.unscale_(optimiser)
+        for optimiser in optimisers:
+            scaler.unscale_(optimiser)
         if settings.gradient_limit:
             torch.nn.utils.clip_grad_norm_(weights, settings.gradient_limit, foreach=True)
-        scaler.step(optimiser)
+        for optimiser in optimisers:
+            scaler.step(optimiser)
         scaler.update()
 
     saved = time.monotonic()
@@ -88,7 +92,8 @@ def fit(
     alone = settings.batch_norm or settings.train_encoder
     with Workers(device, 1 if alone else settings.batch) as workers:
         for step in range(checkpoint.restore(), steps):
-            optimiser.param_groups[0]["lr"] = learning_rate(settings, step / steps)
+            for optimiser in optimisers:
+                optimiser.param_groups[0]["lr"] = learning_rate(settings, step / steps)
             batch = range(step * settings.batch, (step + 1) * settings.batch)
             parts = list(workers.map(gradients, batch))
             # In a worker too: threads woken from here would spin on the workers' cores.
@@ -99,21 +104,46 @@ def fit(
             progress("Training", step + 1, steps)
     if not all(weight.isfinite().all() for weight in weights):
         raise FootfallError("training diverged; try another --seed")
-    model.save(output)
-    partial.unlink(missing_ok=True)
+    return replace(model, weights={name: w.numpy() for name, w in ops.state_dict().items()})
 
 
-def sample_loss(network: FlowNetwork, sample: Sample) -> Tensor:
+def _optimisers(weights: dict[str, Tensor], settings: Settings) -> list[torch.optim.Optimizer]:
+    """Muon suits the hidden layers' weights, and AdamW takes the rest."""
+    hidden = [
+        name
+        for name, weight in weights.items()
+        if settings.optimiser == "muon" and weight.ndim > 1 and not name.startswith("head")
+    ]
+    rest = [weight for name, weight in weights.items() if name not in hidden]
+    adam = torch.optim.AdamW(rest, weight_decay=settings.weight_decay, fused=True)
+    matrices = [weights[name] for name in hidden]
+    return [adam, Muon(matrices, settings.weight_decay)] if hidden else [adam]
+
+
+def _digest(model: Model, lessons: Sequence[Lesson], seed: int, steps: int) -> str:
+    job, start = "", b"".join(values.tobytes() for values in model.weights.values())
+    for scene, pairs, *_ in lessons:
+        inputs = pairs.times, pairs.pairs, np.concatenate(pairs.people + pairs.ignored)
+        facts = __version__, model.header, seed, steps, start, job
+        job = scene.digest(*facts, *(values.tobytes() for values in inputs))
+    return job
+
+
+def sample_loss(ops: TorchOps, network: FlowNetwork, sample: Sample) -> Tensor:
     """Return the loss of Eq. 6 on one sample."""
-    settings, live, device = network.settings, sample.live, sample.live.device
-    with mixed_precision(device):
-        if settings.train_encoder:
-            features = network.encode(sample.inputs)
+    settings, pictures = network.settings, list(map(ops.pictures, sample.pictures))
+    maps = sample.labels, sample.known, sample.live, sample.border
+    labels, known, live, border = map(ops.constant, maps)
+    with mixed_precision(ops.device):
+        if settings.train_encoder:  # Together, so that the batch norms see every view.
+            features = list(encode(ops, settings, torch.cat(pictures)).chunk(len(pictures)))
         else:
-            features = [view.to(fast_precision(device)) for view in sample.inputs]
-        floor = network.to_floor(features, sample.projections, sample.present, live.shape)
-        forward, backward = network(*network.describe(floor).chunk(2), live, sample.border)
-    return flow_loss(forward, backward, sample.labels, sample.known, live[None], settings)
+            features = [encode(ops, settings, view) for view in pictures]
+        table = torch.cat([view.permute(0, 2, 3, 1).flatten(1, 2) for view in features], 1)
+        masks = map(ops.constant, sample.projection.masks(sample.present))
+        floors = network.describe(ops, table, sample.projection, *masks)
+        forward, backward = flow_fields(ops, network, floors, live, border)
+    return flow_loss(forward, backward, labels, known, live[None], settings)
 
 
 def learning_rate(settings: Settings, done: float) -> float:
@@ -123,6 +153,7 @@ def learning_rate(settings: Settings, done: float) -> float:
     return settings.learning_rate * min(0.02 + done / 0.05, (1 + math.cos(math.pi * done)) / 2)
 
 
-def _scheduled_steps(settings: Settings, pairs: int) -> int:
+def scheduled_steps(settings: Settings, pairs: int) -> int:
+    """Return the length of the schedule, for so many pairs of frames."""
     steps = math.ceil(settings.epochs * pairs / settings.batch)
     return int(np.clip(steps, *settings.step_limits)) if settings.step_limits else steps

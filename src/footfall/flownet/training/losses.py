@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from footfall.flownet.model.flow import FlowField, reverse_flow
 from footfall.flownet.settings import Settings
+from footfall.flownet.training.flow_field import FlowField, reverse_flow
 from footfall.geometry.grid import Grid
 
 

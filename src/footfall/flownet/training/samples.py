@@ -1,21 +1,19 @@
 """Drawing augmented pairs of frames, with their labels."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import shapely
-import torch
 from numpy.random import Generator
-from torch import Tensor
 
 from footfall.core.body import HEIGHT
-from footfall.flownet.model.encoder import as_tensor
 from footfall.flownet.model.file import Model
 from footfall.flownet.model.floor import border_cells, floor_grid
 from footfall.flownet.model.projection import Projection, project
 from footfall.flownet.model.views import Band
-from footfall.flownet.training.augment import Crop, random_crop, random_patch, relit
+from footfall.flownet.training.augment import Crop, random_crop, random_patch, relit, sunlit
+from footfall.flownet.training.clutter import cluttered
 from footfall.flownet.training.losses import label_map
 from footfall.flownet.training.pasting import Paster
 from footfall.flownet.training.pictures import Pictures
@@ -34,30 +32,22 @@ class Sample:
     """A pair of frames."""
 
     grid: Grid
-    inputs: list[Tensor]
-    """Each view's two pictures, or their features if the encoder is frozen."""
-    projections: list[Projection]
-    present: Tensor
-    labels: Tensor
-    known: Tensor
-    live: Tensor
-    border: Tensor
+    pictures: list[np.ndarray]
+    """Each view's two, as (2, height, width, 3) RGB bytes."""
+    projection: Projection
+    present: np.ndarray
+    labels: np.ndarray
+    known: np.ndarray
+    live: np.ndarray
+    border: np.ndarray
 
 
 class Sampler:
     """Draws training samples from the labelled frames."""
 
-    def __init__(
-        self,
-        scene: Scene,
-        pictures: Pictures,
-        model: Model,
-        encode: Callable[[np.ndarray], Tensor] | None,
-        device: torch.device,
-    ) -> None:
-        """`encode` is the frozen encoder, if it is frozen."""
+    def __init__(self, scene: Scene, pictures: Pictures, model: Model) -> None:
         self.pictures, self.pairs, self.settings = pictures, pictures.pairs, model.header.settings
-        self.encode, self.device, self.radius = encode, device, model.network.radius
+        self.radius = model.network.radius
         self.grid = floor_grid(scene, self.settings, model.header.step_seconds)
         self.fine = Grid.covering(scene.tracked.buffer(0.5).bounds, self.grid.cell / 2)
         self.live = scene.live_cells(self.fine)
@@ -68,7 +58,7 @@ class Sampler:
 
     def draw(self, index: int, rng: Generator) -> Sample:
         """Return pair `index` on a random patch of floor, augmented as the settings say."""
-        settings, pair, device = self.settings, self.pairs.pairs[index], self.device
+        settings, pair = self.settings, self.pairs.pairs[index]
         people, ignored = ([of[n] for n in pair] for of in (self.pairs.people, self.pairs.ignored))
         grid, heights, present = (
             self.grid,
@@ -88,15 +78,9 @@ class Sampler:
         pasted = np.empty((2, 0, 2))
         if self.paster and rng.random() < settings.crowding and self.pairs.labelled[pair].all():
             pasted = self.paster.place(index, floor[live], rng)
-        inputs, projections, cameras = [], [], []
-        for camera, crop, pictures in self._crops(pair, pasted, floor, present, rng):
-            inputs.append(self.encode(pictures) if self.encode else as_tensor(pictures, device))
-            projections.append(project(crop.view, grid, heights, device))
-            cameras.append(camera)
-
-        visible, present = np.zeros((2, live.size), bool), present[cameras]
-        for projection, found in zip(projections, present, strict=True):
-            visible[:, projection.cells.cpu().numpy()] |= found[:, None]
+        cameras, crops, pictures = zip(*self._crops(pair, pasted, floor, present, rng), strict=True)
+        projection = project([c.view for c in crops], grid, heights, settings.views == "pooled")
+        present = present[list(cameras)]
         people = [np.concatenate(both) for both in zip(people, pasted, strict=True)]
         labels = np.stack([label_map(side, grid, settings.label_spread) for side in people])
         near, unsure = (
@@ -104,11 +88,10 @@ class Sampler:
             for places, reach in ((people, _NEAR_LABEL), (ignored, _NEAR_IGNORED))
         )
         # Outside the area a label says where someone is, but not that nobody else is found.
-        known = (near | inside & ~unsure) & live & visible.reshape(near.shape)
+        known = (near | inside & ~unsure) & live & projection.seen(present)
         known &= self.pairs.labelled[pair, None, None]
-        maps = present, labels[:, None], known[:, None], live, border_cells(live, self.radius)
-        tensors = (torch.tensor(values, dtype=torch.float32, device=device) for values in maps)
-        return Sample(grid, inputs, projections, *tensors)
+        maps = labels[:, None], known[:, None], live, border_cells(live, self.radius)
+        return Sample(grid, list(pictures), projection, present, *maps)
 
     def _crops(
         self,
@@ -135,10 +118,21 @@ class Sampler:
             both = [self.pictures.frames[camera][frame] for frame in pair]
             if self.paster and pasted.size and bands:
                 both = self.paster.paste(camera, pair, pasted, rng)
+            if self.paster and bands and rng.random() < settings.clutter:
+                pairs, framing = self.pairs, self.pictures.framings[camera]
+                about = [*pasted, *(of[n] for of in (pairs.people, pairs.ignored) for n in pair)]
+                empty, places = (
+                    self.paster.donors[camera].backgrounds[pair[0]],
+                    floor.reshape(-1, 2),
+                )
+                both = cluttered(both, empty, framing.view.camera, np.vstack(about), places, rng)
             strongly, light = rng.random() < settings.relighting, rng.integers(2**32)
             for band, pixels in bands:
                 crop = random_crop(band.view, pixels, rng, settings.augment)
-                tall = np.concatenate([crop(band.cut(picture)) for picture in both])
+                two = np.stack([crop(band.cut(picture)) for picture in both])
+                if settings.augment and rng.random() < settings.clutter / 2:
+                    two = sunlit(two, rng)
+                tall = two.reshape(-1, *two.shape[2:])
                 if settings.augment:
                     tall = relit(tall, np.random.default_rng(light), strongly)
                 yield camera, crop, tall.reshape(2, -1, *tall.shape[1:])
