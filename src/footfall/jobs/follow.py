@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from footfall.core.config import TrackerConfig
 from footfall.core.health import Health
-from footfall.core.timeline import DEFAULT_RATE, check_rate
+from footfall.core.timeline import check_rate
 from footfall.core.tracks import Tracks
 from footfall.errors import is_address
 from footfall.health.live import LiveWatch, kept_health
 from footfall.io.scene_file import read_scene_file
-from footfall.jobs import require_vision
+from footfall.jobs import require_runtime
 from footfall.linking import KSP, Linker, Pipeline, Term, choose_linker
 from footfall.linking.online import check_lag, warm_up
 from footfall.runtime.inference import check_maps, load_model
@@ -55,7 +55,7 @@ def follow(
     config: TrackerConfig = TrackerConfig(),
     fill: bool = True,
     smooth: bool = True,
-    rate: float = DEFAULT_RATE,
+    rate: float | None = None,
     device: str | None = None,
     output: Path | str | None = None,
     cameras: Live | None = None,
@@ -69,20 +69,19 @@ def follow(
     path = Path(scene)
     link = choose_linker(linker, overlap=overlap, smoothness=smoothness, terms=terms)
     check_lag(lag)
-    check_rate(rate)
     file = with_sources(read_scene_file(path), path, sources or {})
-    require_vision()
-    from footfall.compute.device import choose_device
+    require_runtime()
     from footfall.flownet.inference.detector import FlowDetector
     from footfall.flownet.model.frame_sets import FrameSet
 
-    network, place = load_model(Path(model), [t.name for t in file.camera]), choose_device(device)
+    network = load_model(Path(model), [table.name for table in file.camera])
+    check_rate(rate := network.rate if rate is None else rate)
     warm_up(Pipeline(link, config))
     with cameras or Live(path, file) as live:
         loaded, fps = live.scene(), live.fps
         if isinstance(link, KSP):
             check_maps(loaded, network, round((config.window.live_hindsight + lag) * rate))
-        watcher = FlowDetector(loaded, network, place, isinstance(link, KSP))
+        watcher = FlowDetector(loaded, network, device, isinstance(link, KSP))
         framings = watcher.framings
         sizes = {framing.source.name: framing.scaled for framing in framings}
         watch = LiveWatch(loaded, network.references, 1 / min(rate, fps), _causes(live))

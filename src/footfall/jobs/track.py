@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
@@ -13,7 +14,7 @@ from footfall.core.body import HEIGHT
 from footfall.core.config import TrackerConfig
 from footfall.core.detections import Detections
 from footfall.core.progress import Progress, silent
-from footfall.core.timeline import DEFAULT_RATE, check_rate
+from footfall.core.timeline import DEFAULT_RATE, NETWORK_RATE, check_rate
 from footfall.core.tracks import Tracks
 from footfall.detectors import DEFAULT_DETECTOR, AnyDetector
 from footfall.errors import FootfallError
@@ -25,7 +26,7 @@ from footfall.io.memory_map import memory_mapped
 from footfall.io.recording import write_recording
 from footfall.io.scene_file import read_scene_file
 from footfall.io.tracks import tracks_csv
-from footfall.jobs import require_extra, require_vision
+from footfall.jobs import require_extra, require_runtime, require_vision
 from footfall.jobs.calibrate_from_people import Surveyor
 from footfall.jobs.set_up import set_up
 from footfall.jobs.train import train_once
@@ -33,7 +34,7 @@ from footfall.linking import KSP, Linker, Pipeline, Term, choose_linker
 from footfall.linking.ground.pace import warn_of_long_strides
 from footfall.linking.online import link_in_windows
 from footfall.runtime.boxes import fuse_boxes
-from footfall.runtime.inference import InferenceRun, InferenceSpec
+from footfall.runtime.inference import InferenceRun, InferenceSpec, load_model
 from footfall.runtime.journal import open_journal
 from footfall.scene import load_scene
 from footfall.viz.page import render_report
@@ -56,6 +57,7 @@ def track(
     *,
     model: Path | str | None = None,
     train: bool = True,
+    relearn: bool = True,
     frames: slice | None = None,
     sources: Mapping[str, Path | str] | None = None,
     linker: str | Linker = "stitch",
@@ -66,7 +68,7 @@ def track(
     fill: bool = True,
     smooth: bool = True,
     footage: bool = False,
-    rate: float = DEFAULT_RATE,
+    rate: float | None = None,
     detector: AnyDetector = DEFAULT_DETECTOR,
     seed: int = 0,
     fps: float | None = None,
@@ -88,6 +90,9 @@ def track(
     With no `model`, the cameras' boxes are fused if all have some. Otherwise a model is first
     trained on the whole scene, with `detector` and `seed`, and kept in `output`. Without `train`,
     the detector runs at every step instead, and its boxes are fused.
+    Footage that is unlike what the model was taught is checked against `detector`. If the two
+    disagree, a new model is taught and kept in `output`. Without `relearn`, neither is done.
+    `rate` is the most steps a second: by default 8 for boxes, and a model's own for the network.
     `sources` gives other footage for the cameras that it names. `footage` puts it in the report.
     `overlap` and `smoothness` weigh those pairwise terms, and `terms` are more of them.
     The network runs on a Dask `scheduler` or on some local `workers`, if either is given.
@@ -95,7 +100,8 @@ def track(
     """
     link = choose_linker(linker, overlap=overlap, smoothness=smoothness, terms=terms)
     output, frames = Path(output), frames or slice(None)
-    check_rate(rate)
+    if rate is not None:
+        check_rate(rate)
     if model is not None and not train:
         raise FootfallError("give --model or --no-train, and not both")
     _check_cluster(workers, scheduler)
@@ -114,7 +120,7 @@ def track(
         check_output(path, [*loaded.files, *([Path(model)] if model else [])])
     if not fused:
         loaded.require_footage()
-        require_vision()
+        (require_runtime if model else require_vision)()
     elif any(source.boxes is None for source in loaded.sources):
         require_vision("transformers")
     pipeline = Pipeline(link, config, loaded.reported, fill, smooth)
@@ -127,12 +133,12 @@ def track(
             tracks = memory_mapped(_written(outcome.tracks(pieces), file, loaded.start), output)
         return _Attempt(tracks, outcome, seen)
 
-    def by_network(model: Path | str) -> _Attempt:
+    def by_network(rate: float, model: Path) -> _Attempt:
         moved = [(c.name, c.source[0]) for c in loaded.file.camera if c.name in (sources or ())]
         held = config.window.length + 2 * config.window.margin
         order = InferenceSpec(
             loaded.path.absolute(), tuple(moved), (frames.start, frames.stop), rate,
-            Path(model).absolute(), device, held if isinstance(link, KSP) else 0,
+            model.absolute(), device, held if isinstance(link, KSP) else 0,
         )  # fmt: skip
         with InferenceRun(order, loaded).reviewed(journal, scheduler, workers, progress) as found:
             return linked(*found)
@@ -140,15 +146,24 @@ def track(
     with open_journal(output) as journal:
         if not fused and model is None:
             model = output / "model.safetensors"
-            train_once(scene, model, device, progress, rate=rate, detector=detector, seed=seed)
+            options = {"rate": rate or NETWORK_RATE, "detector": detector, "seed": seed}
+            train_once(scene, model, device, progress, **options)
         with atomic_write(table, growing):
             if model is None:
                 found, evidence = fuse_boxes(
-                    loaded, timeline, rate, config.fusion, detector, device, progress
+                    loaded, timeline, rate or DEFAULT_RATE, config.fusion, detector, device, progress
                 )
                 attempt = linked([found], evidence)
             else:
-                attempt = by_network(model)
+                from footfall.runtime.upkeep import Upkeep
+
+                own = rate or load_model(Path(model), [s.name for s in loaded.sources]).rate
+                upkeep = Upkeep(
+                    timeline.thinned(own), own, sources or {}, output, detector, seed, device,
+                    progress,
+                )  # fmt: skip
+                run = partial(by_network, own)
+                attempt = upkeep.tracked(run, Path(model)) if relearn else run(Path(model))
             tracks, outcome, seen = attempt
             recording = scene_recording(loaded, timeline, outcome.lost())
             for path in results:
@@ -168,7 +183,7 @@ def track(
         track(
             other, other.parent, train=train, frames=frames, linker=link, config=config, fill=fill,
             smooth=smooth, footage=footage, rate=rate, detector=detector, seed=seed, device=device,
-            workers=workers, scheduler=scheduler, progress=progress,
+            relearn=relearn, workers=workers, scheduler=scheduler, progress=progress,
         )  # fmt: skip
     return tracks
 

@@ -13,7 +13,6 @@ from footfall.cli.app import (
     Frames,
     Height,
     Length,
-    Rate,
     Seed,
     app,
     frame_span,
@@ -33,6 +32,7 @@ def track(
     output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
     model: Path | None = None,
     train: bool = True,
+    relearn: bool = True,
     frames: Frames = ":",
     source: tuple[str, ...] = (),
     linker: str = "stitch",
@@ -42,7 +42,7 @@ def track(
     smooth: bool = True,
     footage: bool = False,
     lag: float = 2.0,
-    rate: Rate = 8.0,
+    rate: float | None = None,
     detector: Detector = DEFAULT_DETECTOR,
     seed: Seed = 0,
     fps: float | None = None,
@@ -69,6 +69,9 @@ def track(
     train
         With --no-train, run the detector at every step and fuse its boxes: a quick first look at
         a short clip, and slow for a long one.
+    relearn
+        Check footage that is unlike what was taught against the detector, and teach a new model
+        into the folder if the two disagree.
     source
         NAME=PATH: other footage, or a stream, for the camera NAME. Repeat it for each camera.
     linker
@@ -85,6 +88,8 @@ def track(
         Put the cameras' pictures in the report.
     lag
         With live cameras, the seconds from a picture to its rows.
+    rate
+        The most steps a second: 8 for boxes, and for the network 5 or the rate that it learnt at.
     fps
         The frame rate of images, or of videos whose timestamps are wrong.
     workers
@@ -116,6 +121,7 @@ def track(
             output,
             model=model,
             train=train,
+            relearn=relearn,
             frames=frame_span(frames),
             footage=footage,
             detector=detector,

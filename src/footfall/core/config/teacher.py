@@ -55,6 +55,8 @@ class RelearningConfig(NamedTuple):
     """Below this F1 the two have drifted apart."""
     effort: Guessed[Ratio] = 0.6
     """The teacher's pictures and the steps of training, as a share of a first teaching's."""
+    least_pairs: Guessed[Count] = 36
+    """Of frames, under which nothing is taught."""
     left_out: Guessed[Count] = 6
     """One clip in so many is kept from training, to judge the old model and the new."""
     least_gain: Guessed[Ratio] = 0.01

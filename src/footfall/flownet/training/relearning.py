@@ -1,5 +1,6 @@
 """Checking a model against the teacher on unfamiliar footage, and teaching it more from that."""
 
+import logging
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from footfall.core.timeline import Timeline
 from footfall.core.tracks import Tracks
 from footfall.detectors import AnyDetector
 from footfall.detectors.sampling import Budget, sample_boxes
+from footfall.errors import FootfallError
 from footfall.flownet.inference.detector import detect
 from footfall.flownet.model.file import Model
 from footfall.flownet.training.lessons import Lesson
@@ -21,6 +23,7 @@ from footfall.fusion.fuse import fuse
 from footfall.metrics.frames import best_matches
 from footfall.scene import Scene
 
+logger = logging.getLogger(__name__)
 _CONFIG = RelearningConfig()
 
 
@@ -64,22 +67,23 @@ def label_agreement(scene: Scene, model: Model, pairs: FramePairs, device: str |
 
 def teach_more(
     lesson: Lesson, model: Path, output: Path, seed: int, device: str | None, progress: Progress
-) -> tuple[float, float, bool]:
-    """Teach the model in one file more, and write it to `output` if it is then better.
+) -> Model | None:
+    """Teach the model in one file more, for the file `output`.
 
-    Return the F1 of the old and of the new on clips left out of training, and whether it is kept.
+    Return the new one only if it is the better on clips that were left out of its training.
     """
     from footfall.flownet.training.teaching import teach
 
+    if len(lesson.pairs.pairs) < _CONFIG.least_pairs:
+        raise FootfallError("there is too little footage to learn from")
     taught, judged = left_out(lesson.pairs)
     lessons = [lesson._replace(pairs=taught)]
     new = teach(model, lessons, output, seed=seed, steps=None, device=device, progress=progress)
     before, after = (
-        label_agreement(lesson.scene, m, judged, device) for m in (Model.load(model), new)
+        label_agreement(lesson.scene, own, judged, device) for own in (Model.load(model), new)
     )
-    if kept := after >= before + _CONFIG.least_gain:
-        new.save(output)
-    return before, after, kept
+    logger.info("On clips left out of training, F1 went from %.2f to %.2f", before, after)
+    return new if after >= before + _CONFIG.least_gain else None
 
 
 def _agreement(scene: Scene, moments: list[tuple[np.ndarray, np.ndarray, np.ndarray]]) -> float:

@@ -13,6 +13,7 @@ from footfall.flownet.model.file import Model
 from footfall.flownet.settings import Settings
 from footfall.flownet.training.lessons import Lesson, replayed
 from footfall.flownet.training.loop import fit, scheduled_steps
+from footfall.health.reference import taught_views
 
 
 def new_model(lessons: Sequence[Lesson], settings: Settings, seed: int) -> Model:
@@ -56,6 +57,8 @@ def teach(
     model = fit(model, course, partial, seed, steps, device, progress)
     origins = [lesson.origin(output) for lesson in course]
     references = model.references
+    for scene, pairs, *_ in lessons:
+        references = taught_views(scene, pairs.times, pairs.people, references)
     header = model.header.model_copy(update={"origins": origins, "trained_on": ""})
     partial.unlink(missing_ok=True)
     return replace(model, header=header, references=references)
