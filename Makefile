@@ -26,7 +26,11 @@ latest:
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
+# On Linux, PyPI's torch brings gigabytes of CUDA libraries. With no GPU, PyTorch's own CPU build
+# is tried first.
 .venv/vision: pyproject.toml | $(BIN)/pip
+	@command -v nvidia-smi >/dev/null || $(BIN)/pip install --quiet --retries 0 --timeout 10 \
+		--index-url https://download.pytorch.org/whl/cpu torch torchvision 2>/dev/null || true
 	$(BIN)/pip install --quiet --editable ".[vision]"
 	touch $@
 

@@ -28,7 +28,7 @@ def site(tmp_path_factory):
 def model(site, tmp_path_factory):
     """With fewer pixels than the default, which these large, plain figures do not need."""
     path = tmp_path_factory.mktemp("model") / "site.safetensors"
-    return footfall.train(site, path, preset=Settings(person_pixels=44), steps=400)
+    return footfall.train(site, path, preset=Settings(person_pixels=44, step_limits=(400, 400)))
 
 
 @pytest.fixture

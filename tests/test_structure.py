@@ -83,6 +83,14 @@ def test_the_light_install_does_all_but_read_pixels(site, tmp_path):
     )
 
 
+def test_tracking_with_a_model_needs_no_torch(site, model, tmp_path):
+    absent = ["torch", "transformers", "huggingface_hub", "PIL", "pandas"]
+    assert run_without(absent, "track", site, "--model", model, "-o", tmp_path).returncode == 0
+    assert footfall.evaluate(tmp_path / "tracks.csv", site.with_name("truth.csv")).idf1 > 60
+    refusal = run_without(["openvino"], "track", site, "--model", model, "-o", tmp_path)
+    assert 'pip install ".[edge]"' in refusal.stderr
+
+
 def test_an_install_and_a_home_that_cannot_be_written(tmp_path):
     """Files stand where the caches' folders would go, which stops even the superuser."""
     copy = shutil.copytree(PACKAGE, tmp_path / "footfall", ignore=shutil.ignore_patterns("__pyc*"))

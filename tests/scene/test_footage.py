@@ -22,6 +22,11 @@ def test_any_frames_of_a_video(tmp_path, name, positions):
     assert numbers_in(footage, positions) == list(positions)
 
 
+def test_a_few_frames_of_hevc_with_the_rest_passed_over(tmp_path):
+    record(tmp_path / "a.mp4", range(60), codec="libx265")
+    assert numbers_in(open_footage(["a.mp4"], tmp_path), range(1, 60, 6)) == list(range(1, 60, 6))
+
+
 def test_timestamps_count_from_the_first_frame_and_show_gaps(tmp_path):
     record(tmp_path / "a.mkv", range(5), [50, 51, 52, 60, 61])
     np.testing.assert_allclose(open_footage(["a.mkv"], tmp_path).timestamps * 25, [0, 1, 2, 10, 11])
