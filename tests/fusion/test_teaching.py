@@ -201,11 +201,12 @@ def test_a_damaged_box_cache_starts_afresh(intact):
 
 def test_a_hub_model_is_known_by_its_commit_and_needs_no_network_again(tmp_path, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT", 1_500_000_000)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         address = f"http://127.0.0.1:{deaf.getsockname()[1]}"
         monkeypatch.setattr("huggingface_hub.hf_hub_url", lambda *_: address)
-        with pytest.raises(footfall.FootfallError, match="check the name and the network"):
+        with pytest.raises(footfall.FootfallError, match=r"and the network .*refused"):
             _ = Detector("some/model", CPU).identity
         for name, text in (("refs/main", "a" * 40), (f"snapshots/{'a' * 40}/config.json", "{}")):
             write_text(tmp_path / "models--some--model" / name, text)

@@ -14,11 +14,14 @@ def hub_file(repository: str, name: str) -> Path:
     Once it is downloaded the hub is not asked again, so the model never changes under its user.
     """
     import huggingface_hub as hub
+    from huggingface_hub import constants
 
+    # The hub's HTTP client overflows on a timeout of over 24 days, which some set to mean none.
+    timeout = constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 86_400)
     try:
         if not isinstance(path := hub.try_to_load_from_cache(repository, name), str):
             # One try first, as with no network a download goes on trying for minutes.
-            hub.get_hf_file_metadata(hub.hf_hub_url(repository, name))
+            hub.get_hf_file_metadata(hub.hf_hub_url(repository, name), timeout=timeout)
             logger.info("Downloading %s", repository)
             path = hub.hf_hub_download(repository, name)
     except Exception as error:  # The hub's errors share no base class.
