@@ -62,7 +62,7 @@ def test_help_loads_nothing_heavy():
 def test_the_light_install_does_all_but_read_pixels(site, tmp_path):
     extras = [
         "torch",
-        "safetensors",
+        "openvino",
         "huggingface_hub",
         "transformers",
         "distributed",

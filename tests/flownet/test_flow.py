@@ -61,7 +61,10 @@ def test_the_cycle_loss_sees_a_swap_that_occupancy_cannot():
 
 def test_people_enter_only_at_the_border():
     model = Model.untrained(FAST.model_copy(update={"head": "convolution"}), ["a"], 0.125)
-    ops, border = TorchOps(model.weights, torch.device("cpu")), border_cells(np.ones((8, 8), bool), 1)
+    ops, border = (
+        TorchOps(model.weights, torch.device("cpu")),
+        border_cells(np.ones((8, 8), bool), 1),
+    )
     floors = torch.rand(2, FAST.width, 8, 8)
     flow, _ = flow_fields(ops, model.network, floors, torch.ones(8, 8), torch.from_numpy(border))
     assert border.sum() == 28

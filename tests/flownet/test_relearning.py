@@ -14,6 +14,7 @@ from footfall.flownet.training.lessons import Lesson
 from footfall.flownet.training.relearning import left_out, teach_more
 from footfall.io.labels import read_labels
 from footfall.io.tracks import read_positions
+from footfall.metrics import score_ground
 from footfall.scene import load_scene
 from footfall.video.writer import write_video
 from footfall.viz.person_boxes import person_boxes
@@ -26,7 +27,10 @@ def thumbnail(picture):
 @pytest.fixture(scope="module")
 def negative(site, tmp_path_factory):
     """The sources, and a teacher that knows each of their pictures and who is in it."""
-    folder, truth = tmp_path_factory.mktemp("negative"), read_positions(site.parent / "truth.csv")[0]
+    folder, truth = (
+        tmp_path_factory.mktemp("negative"),
+        read_positions(site.parent / "truth.csv")[0],
+    )
     people = read_labels(site.parent / "labels.csv")
     people |= {frame: truth.xy[truth.frame == frame] for frame in range(120, 180)}
     sources, known, boxes = {}, [], []
@@ -50,7 +54,8 @@ def negative(site, tmp_path_factory):
 
 
 def mota(site, tracks):
-    return footfall.evaluate(tracks, site.with_name("truth.csv"), scene=site).mota
+    truth, frames = read_positions(site.with_name("truth.csv"))
+    return score_ground(tracks, truth, frames=frames, area=load_scene(site).area).mota
 
 
 def summary(folder):
@@ -92,7 +97,9 @@ def test_a_model_that_is_no_better_is_not_kept(site, model, tmp_path, monkeypatc
     taught, judged = left_out(pairs)
     assert len(taught.times) > 3 * len(judged.times) > 0
     assert not np.isin(judged.times, taught.times).any()
-    monkeypatch.setattr("footfall.flownet.training.teaching.teach", lambda *_, **__: Model.load(model))
+    monkeypatch.setattr(
+        "footfall.flownet.training.teaching.teach", lambda *_, **__: Model.load(model)
+    )
     assert teach_more(Lesson(scene, pairs), model, tmp_path / "new", 0, "cpu", silent) is None
 
 

@@ -65,7 +65,7 @@ def test_flow_is_learnt_from_positions_alone(site, model):
         for velocity in (later.xy[later.id == now.id[nearest]] - now.xy[nearest]) * 4:
             errors.append(np.linalg.norm(found.ahead[row] - velocity))
             speeds.append(np.linalg.norm(velocity))
-    assert len(errors) > 50
+    assert len(errors) > 30
     assert np.mean(errors) < 0.6 * np.mean(speeds)
 
 

@@ -97,3 +97,12 @@ def test_too_few_frames_for_the_crowd_are_reported(fps, walkers, warned, caplog)
     with caplog.at_level(logging.WARNING):
         warn_of_long_strides(tracks)
     assert ("frames a second" in caplog.text) == warned
+
+
+@pytest.mark.parametrize(("score", "speed", "kept"), [(0.5, 0, 0), (0.8, 0, 1), (0.5, 0.5, 1)])
+def test_a_faint_figure_that_never_moves_is_no_person(score, speed, kept):
+    times = np.arange(100) / 5
+    found = seen(times, np.outer(times, (speed, 0)))
+    flow = np.tile((speed, 0.0), (100, 1))
+    found = replace(found, score=np.full(100, score), ahead=flow, behind=flow)
+    assert len(np.unique(tracked(found).id)) == kept

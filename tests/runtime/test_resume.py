@@ -49,7 +49,7 @@ def test_kills_lose_nothing(site, model, plain, tmp_path):
         assert not (tmp_path / "tracks.csv").exists()
     damaged = next(tmp_path.glob("*/*/7.zst"))
     damaged.write_bytes(damaged.read_bytes()[:-99])
-    assert "Resuming with 7 of 23" in subprocess.run(command, capture_output=True, text=True).stderr
+    assert "Resuming with 7 of 12" in subprocess.run(command, capture_output=True, text=True).stderr
     assert (tmp_path / "tracks.csv").read_text() == plain
     left = sorted(path.name for path in tmp_path.iterdir())
     assert left == [
@@ -79,9 +79,10 @@ def test_a_full_disk_leaves_the_old_result(site, model, plain, tmp_path):
 @pytest.mark.parametrize("linker", ["stitch", "ksp-flow"])
 def test_the_same_call_carries_on(site, model, tmp_path, caplog, linker):
     caplog.set_level("INFO")
-    whole = footfall.track(site, tmp_path, model=model, linker=linker)
-    interrupted(site, tmp_path, model=model, linker=linker)
-    assert (footfall.track(site, tmp_path, model=model, linker=linker).xy == whole.xy).all()
+    options = {"model": model, "linker": linker, "rate": 8}
+    whole = footfall.track(site, tmp_path, **options)
+    interrupted(site, tmp_path, **options)
+    assert (footfall.track(site, tmp_path, **options).xy == whole.xy).all()
     assert "Resuming with 1 of 2" in caplog.text
 
 

@@ -13,8 +13,8 @@ def require_extra(extra: str, *modules: str) -> None:
 
 
 def require_runtime() -> None:
-    require_extra("edge", "openvino", "safetensors")
+    require_extra("edge", "openvino")
 
 
 def require_vision(*more: str) -> None:
-    require_extra("vision", "torch", "safetensors", "openvino", "huggingface_hub", *more)
+    require_extra("vision", "torch", "openvino", "huggingface_hub", *more)

@@ -71,6 +71,8 @@ class Settings(BaseModel):
     change_weight: float = 30.0
     """Of the squared error in how the occupancy changes between the two frames."""
     cycle_weight: float = 0.5
+    mining_weight: float = 40.0
+    """A cell's weight grows by this, times the occupancy that is falsely found there on average."""
 
     # Schedule
     optimiser: Literal["muon", "adamw"] = "muon"
@@ -80,20 +82,22 @@ class Settings(BaseModel):
     gradient_limit: PositiveFloat | None = 100.0
     batch: PositiveInt = 2
     epochs: PositiveInt = 30
-    step_limits: tuple[PositiveInt, PositiveInt] | None = (1500, 2500)
+    step_limits: tuple[PositiveInt, PositiveInt] | None = (1500, 2000)
     augment: bool = True
     crop: PositiveInt | None = 32
     """Cells a side of the patch of floor that a sample covers; None is all."""
-    view_dropout: float = 0.1
+    view_dropout: float = 0.15
     crowding: float = 0.7
     """How often people from other moments are pasted into a sample."""
     pasted: PositiveFloat = 5.0
     """How many are, on average."""
+    redressing: float = 0.4
+    """How often one is given other colours, as tomorrow's people wear other clothes."""
     turn: float = 20.0
     """Degrees by which a patch may be turned either way."""
     relighting: float = 0.25
     """How often a view is given quite another light: grey, dark, tinted, noisy or blurred."""
-    clutter: float = 0.4
+    clutter: float = 0.15
     """How often a view is given shadows, and things that were not there."""
     memory: PositiveFloat = 1.8e9
     """Bytes kept of the labelled frames."""
@@ -108,7 +112,7 @@ class Settings(BaseModel):
         return self.encoder != "small" and not self.train_encoder
 
 
-FORMAT_1 = {"band_ratio": None, "most_scale": 1.5, "most_pixels": 800 * 450}
+FORMAT_1: dict[str, object] = {"band_ratio": None, "most_scale": 1.5, "most_pixels": 800 * 450}
 FORMAT_1 |= {"head": "convolution", "optimiser": "adamw"}
 """The values that a model of format 1 had for the settings that it does not store."""
 
@@ -137,6 +141,7 @@ PRESETS = {
         motion_weight=5.0,
         change_weight=0.0,
         cycle_weight=1.0,
+        mining_weight=0.0,
         optimiser="adamw",
         schedule="halving",
         learning_rate=1e-3,

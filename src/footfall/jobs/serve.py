@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 
 from footfall.core.config import TrackerConfig
-from footfall.core.timeline import DEFAULT_RATE, check_rate
+from footfall.core.timeline import check_rate
 from footfall.errors import FileError
 from footfall.io.scene_file import read_scene_file
-from footfall.jobs import require_vision
+from footfall.jobs import require_runtime
 from footfall.jobs.follow import DEFAULT_LAG, follow, is_live
 from footfall.linking import Linker, choose_linker
 from footfall.linking.online import check_lag
@@ -38,7 +38,7 @@ def serve(
     keep: float = DEFAULT_KEEP,
     pictures: bool = False,
     lag: float = DEFAULT_LAG,
-    rate: float = DEFAULT_RATE,
+    rate: float | None = None,
     linker: str | Linker = "stitch",
     config: TrackerConfig = TrackerConfig(),
     device: str | None = None,
@@ -58,10 +58,10 @@ def serve(
     for table in file.camera:
         stream_address(table)
     check_lag(lag)
-    check_rate(rate)
     choose_linker(linker)
-    require_vision()
-    load_model(Path(model), [table.name for table in file.camera])
+    require_runtime()
+    network = load_model(Path(model), [table.name for table in file.camera])
+    check_rate(rate := network.rate if rate is None else rate)
     sizes: dict = {}
     live = Live(path, file, patient=True, sizes=sizes)
     with service(

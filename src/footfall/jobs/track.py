@@ -36,6 +36,7 @@ from footfall.linking.online import link_in_windows
 from footfall.runtime.boxes import fuse_boxes
 from footfall.runtime.inference import InferenceRun, InferenceSpec, load_model
 from footfall.runtime.journal import open_journal
+from footfall.runtime.upkeep import Upkeep
 from footfall.scene import load_scene
 from footfall.viz.page import render_report
 
@@ -151,12 +152,16 @@ def track(
         with atomic_write(table, growing):
             if model is None:
                 found, evidence = fuse_boxes(
-                    loaded, timeline, rate or DEFAULT_RATE, config.fusion, detector, device, progress
+                    loaded,
+                    timeline,
+                    rate or DEFAULT_RATE,
+                    config.fusion,
+                    detector,
+                    device,
+                    progress,
                 )
                 attempt = linked([found], evidence)
             else:
-                from footfall.runtime.upkeep import Upkeep
-
                 own = rate or load_model(Path(model), [s.name for s in loaded.sources]).rate
                 upkeep = Upkeep(
                     timeline.thinned(own), own, sources or {}, output, detector, seed, device,

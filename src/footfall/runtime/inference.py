@@ -15,6 +15,7 @@ from footfall import __version__
 from footfall.core.detections import Detections, FloorMaps
 from footfall.core.progress import Progress
 from footfall.errors import FileError, file_errors
+from footfall.flownet.model.file import Model
 from footfall.health.corrections import Corrections
 from footfall.health.verdict import Evidence
 from footfall.health.watch import Watch
@@ -24,7 +25,6 @@ from footfall.scene import Scene, load_scene
 
 if TYPE_CHECKING:
     from footfall.flownet.inference.detector import FlowDetector
-    from footfall.flownet.model.file import Model
     from footfall.flownet.model.frame_sets import FrameSet
     from footfall.flownet.model.views import Framing
 
@@ -38,8 +38,6 @@ type Work = Callable[[Corrections, int], Iterator[Detections]]
 
 def load_model(path: Path, cameras: list[str]) -> Model:
     """Read a model, and refuse one that is tied to other cameras."""
-    from footfall.flownet.model.file import Model
-
     model = Model.load(path)
     if not model.network.pooled and set(own := model.header.cameras) != set(cameras):
         raise FileError(path, f"is a model for exactly the cameras {', '.join(own)}")

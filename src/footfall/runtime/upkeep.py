@@ -1,4 +1,4 @@
-"""Keeping a model right: unfamiliar footage is checked against the teacher, and learnt if need be."""
+"""Keeping a model right: unfamiliar footage is checked against the teacher, and may be learnt."""
 
 import logging
 from collections.abc import Callable, Mapping

@@ -103,6 +103,8 @@ class RestConfig(NamedTuple):
     longest_gap: Derived[Seconds] = 40.0
     """How long they may go undetected. A window's margin must hold it."""
     gap: GapCost = GapCost(3.0, 1.0, 0.5)
+    least_score: Fitted[Ratio] = 0.6
+    """The mean score under which a track of the network's that never leaves its spot is dropped."""
 
 
 class GroundConfig(NamedTuple):

@@ -60,7 +60,8 @@ class Floors:
         )
         self._compiled = cache(
             lambda shape: runtime(
-                lambda ops, *both: network.compare(ops, *both, grid.shape), *[(shape, floats)] * 2
+                lambda ops, one, other: network.compare(ops, one, other, grid.shape),
+                *[(shape, floats)] * 2,
             )
         )
 

@@ -64,8 +64,8 @@ class OpenVinoOps:
         sampled = op.embedding_bag_packed(op.squeeze(table, [0]), *bags)
         return op.reshape(sampled, [1, len(taps), -1], False)
 
-    def take(self, rows: Value, index: np.ndarray) -> Value:
-        return op.transpose(op.gather(rows, self.constant(index), 1), [0, 3, 1, 2])
+    def take(self, x: Value, index: np.ndarray) -> Value:
+        return op.transpose(op.gather(x, self.constant(index), 1), [0, 3, 1, 2])
 
     def compile(
         self, function: Callable[..., Value], *inputs: tuple[Sequence[int], type]

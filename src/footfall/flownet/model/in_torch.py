@@ -81,8 +81,8 @@ class TorchOps:
         )
         return sampled.view(*taps.shape[:2], frames, channels).permute(2, 0, 1, 3).flatten(2)
 
-    def take(self, rows: Tensor, index: np.ndarray) -> Tensor:
-        cells = rows.index_select(1, self.constant(index.ravel()))
+    def take(self, x: Tensor, index: np.ndarray) -> Tensor:
+        cells = x.index_select(1, self.constant(index.ravel()))
         return cells.unflatten(1, index.shape).permute(0, 3, 1, 2)
 
     def compile(
@@ -93,7 +93,9 @@ class TorchOps:
         @torch.inference_mode()
         def run(*arrays: np.ndarray) -> np.ndarray:
             ops: Ops = self
-            values = (torch.from_numpy(np.require(a, None, "CW")).to(self.device) for a in arrays)
+            values = (
+                torch.from_numpy(np.require(a, None, ("C", "W"))).to(self.device) for a in arrays
+            )
             with mixed_precision(self.device):
                 maps = function(ops, *(v.permute(0, 3, 1, 2) if v.ndim == 4 else v for v in values))
             return maps.permute(0, 2, 3, 1).float().cpu().numpy()

@@ -68,7 +68,7 @@ class Ops(Protocol):
     def sample(self, table: Value, taps: np.ndarray, weights: np.ndarray) -> Value:
         """For (n, heights, 4) taps into a list, return the list of n weighted sums by height."""
 
-    def take(self, rows: Value, index: np.ndarray) -> Value:
+    def take(self, x: Value, index: np.ndarray) -> Value:
         """Return the map whose cells are the rows of a list at a (height, width) index."""
 
 

@@ -64,7 +64,8 @@ def relit(picture: np.ndarray, rng: Generator, strongly: bool) -> np.ndarray:
         noise = rng.integers(-128, 128, picture.shape, np.int8)
         picture = cv2.addWeighted(picture, 1, noise, rng.uniform(0.02, 0.12), 0, dtype=cv2.CV_8U)
     if strongly and rng.random() < 0.3:
-        _, packed = cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, rng.integers(12, 60)))
+        quality = int(rng.integers(12, 60))
+        _, packed = cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, quality))
         picture = np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR))
     return picture
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import torch
 
 from footfall.flownet.model.in_torch import TorchOps
+from footfall.flownet.training.mining import HardNegatives
 from footfall.io.files import atomic_write
 
 logger = logging.getLogger(__name__)
@@ -21,7 +22,7 @@ class Checkpoint:
     path: Path
     job: str
     """A digest of all that decides the result, so that other work is never resumed."""
-    parts: tuple[TorchOps | torch.optim.Optimizer | torch.GradScaler, ...]
+    parts: tuple[TorchOps | HardNegatives | torch.optim.Optimizer | torch.GradScaler, ...]
 
     def save(self, step: int) -> None:
         """Keep the state after `step` steps."""

@@ -35,7 +35,7 @@ def cluttered(
     taken[:, 2:] -= taken[:, :2]
     places, visible = figures(camera, rng.choice(floor, _THINGS))
     for place in (places := list(compress(places, visible.all(1)))):
-        size = place.metre * np.exp(rng.uniform(*np.log(_METRES), 2))
+        size = place.metre * np.exp(rng.uniform(np.log(_METRES[0]), np.log(_METRES[1]), 2))
         size = np.minimum(size, limit / 2).astype(int) + 1
         feet = place.feet.real, place.feet.imag
         corner = np.clip(feet - size * (0.5, 1), 0, limit - size).astype(int)
@@ -53,8 +53,8 @@ def cluttered(
         reach = rng.uniform(*_METRES) * complex(np.cos(slant), 0.5 * np.sin(slant))
         for figure in shaded:
             ends = np.array([[figure.feet], [figure.feet + figure.metre * reach]]).view(float)
-            ends = np.nan_to_num(ends).clip(-1e4, 1e4).astype(int)
-            cv2.line(shade, *ends.tolist(), (1,), int(np.clip(0.2 * figure.metre, 1, 99)))
+            start, stop = np.nan_to_num(ends).clip(-1e4, 1e4).astype(int).tolist()
+            cv2.line(shade, start, stop, (1,), int(np.clip(0.2 * figure.metre, 1, 99)))
         gain = rng.uniform(0.25, 0.7)
         for picture in pictures:
             cv2.copyTo(cv2.convertScaleAbs(picture, alpha=gain), shade, picture)

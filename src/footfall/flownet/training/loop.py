@@ -60,8 +60,9 @@ def fit(
     }
     weights, optimisers = list(learning.values()), _optimisers(learning, settings)
     scaler = torch.GradScaler(device.type, enabled=fast_precision(device) == torch.float16)
+    negatives = [sampler.negatives for sampler in samplers]
     job = _digest(model, lessons, seed, steps)
-    checkpoint = Checkpoint(partial, job, (ops, *optimisers, scaler))
+    checkpoint = Checkpoint(partial, job, (ops, *optimisers, scaler, *negatives))
 
     def draw(drawn: int) -> Sample:
         rounds, turn = divmod(drawn, len(turns))
@@ -71,11 +72,12 @@ def fit(
         order = np.random.default_rng([seed, _ORDER, epoch]).permutation(count)
         return sampler.draw(order[place], np.random.default_rng([seed, _SAMPLE, drawn]))
 
-    def gradients(drawn: int) -> tuple[Tensor, ...]:
-        loss = sample_loss(ops, network, draw(drawn)) / settings.batch
-        return torch.autograd.grad(scaler.scale(loss), weights)
+    def gradients(drawn: int) -> tuple[tuple[Tensor, ...], tuple[np.ndarray, np.ndarray]]:
+        loss, occupancy = sample_loss(ops, network, sample := draw(drawn))
+        found = torch.autograd.grad(scaler.scale(loss / settings.batch), weights)
+        return found, (sample.grid.centres()[sample.clear], occupancy[sample.clear])
 
-    def descend(parts: list[tuple[Tensor, ...]]) -> None:
+    def descend(parts: Sequence[tuple[Tensor, ...]]) -> None:
         for weight, *shares in zip(weights, *parts, strict=True):
             # In the weight's own layout, which the fused optimiser takes for granted.
             weight.grad = torch.empty_like(weight).copy_(reduce(torch.add, shares))
@@ -95,7 +97,9 @@ def fit(
             for optimiser in optimisers:
                 optimiser.param_groups[0]["lr"] = learning_rate(settings, step / steps)
             batch = range(step * settings.batch, (step + 1) * settings.batch)
-            parts = list(workers.map(gradients, batch))
+            parts, errors = zip(*workers.map(gradients, batch), strict=True)
+            for drawn, error in zip(batch, errors, strict=True):
+                negatives[turns[drawn % len(turns)]].update(*error)
             # In a worker too: threads woken from here would spin on the workers' cores.
             next(workers.map(descend, [parts]))
             if time.monotonic() - saved > CHECKPOINT_SECONDS:
@@ -129,11 +133,11 @@ def _digest(model: Model, lessons: Sequence[Lesson], seed: int, steps: int) -> s
     return job
 
 
-def sample_loss(ops: TorchOps, network: FlowNetwork, sample: Sample) -> Tensor:
-    """Return the loss of Eq. 6 on one sample."""
+def sample_loss(ops: TorchOps, network: FlowNetwork, sample: Sample) -> tuple[Tensor, np.ndarray]:
+    """Return the loss of Eq. 6 on one sample, and the mean occupancy of its two frames."""
     settings, pictures = network.settings, list(map(ops.pictures, sample.pictures))
-    maps = sample.labels, sample.known, sample.live, sample.border
-    labels, known, live, border = map(ops.constant, maps)
+    maps = sample.labels, sample.known, sample.live, sample.border, sample.stress
+    labels, known, live, border, stress = map(ops.constant, maps)
     with mixed_precision(ops.device):
         if settings.train_encoder:  # Together, so that the batch norms see every view.
             features = list(encode(ops, settings, torch.cat(pictures)).chunk(len(pictures)))
@@ -143,7 +147,8 @@ def sample_loss(ops: TorchOps, network: FlowNetwork, sample: Sample) -> Tensor:
         masks = map(ops.constant, sample.projection.masks(sample.present))
         floors = network.describe(ops, table, sample.projection, *masks)
         forward, backward = flow_fields(ops, network, floors, live, border)
-    return flow_loss(forward, backward, labels, known, live[None], settings)
+    loss = flow_loss(forward, backward, labels, known, live[None], settings, stress)
+    return loss, ((forward.before + backward.before) / 2)[0].detach().cpu().numpy()
 
 
 def learning_rate(settings: Settings, done: float) -> float:

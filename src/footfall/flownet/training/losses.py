@@ -27,10 +27,11 @@ def flow_loss(
     known: Tensor,
     live: Tensor,
     settings: Settings,
+    stress: Tensor | float = 1.0,
 ) -> Tensor:
     """Eq. 6, a pair. `labels` and the mask `known` are (2, pairs, rows, columns)."""
     moving = (labels[0] - labels[1]).abs() * known[0] * known[1]
-    weight = known * (1 + settings.motion_weight * moving)  # Eq. 9
+    weight = stress * known * (1 + settings.motion_weight * moving)  # Eq. 9
     from_leaving = torch.stack([forward.before, backward.before])
     loss = (weight * _error(from_leaving, labels, settings)).sum()
     if settings.flow:

@@ -5,6 +5,7 @@ A detector misses those who are hidden, so its labels lack them. Of these the pl
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 from scipy.spatial.distance import cdist
@@ -108,7 +109,9 @@ class Paster:
                 continue
             people = np.concatenate([pasted[side], people])
             shown, visible = figures(framing.view.camera, people)
-            chosen = chosen or [_choose(donors, figure, rng) for figure in shown[:count]]
+            chosen = chosen or [
+                _choose(donors, f, self.settings.redressing, rng) for f in shown[:count]
+            ]
             boxes = np.array([figure.bounds for figure in shown])
             boxes[:, 2:] -= boxes[:, :2]
             distance = np.linalg.norm(framing.view.camera.rays(people), axis=1)
@@ -129,11 +132,18 @@ class Paster:
         return result
 
 
-def _choose(donors: _Donors, figure: Figure, rng: Generator) -> tuple[list[Cutout], bool, float]:
+def _choose(
+    donors: _Donors, figure: Figure, redressing: float, rng: Generator
+) -> tuple[list[Cutout], bool, float]:
     """Draw a cutout of about the right size, whether to mirror it, and a factor on its height."""
     misfit = np.abs(np.log(donors.metre / max(figure.metre, 1e-3)))
     fitting = np.flatnonzero(misfit <= np.quantile(misfit, 0.1) + _CHOICE)
-    return donors.cutouts[rng.choice(fitting)], rng.random() < 0.5, np.exp(rng.normal(0, 0.03))
+    both = donors.cutouts[rng.choice(fitting)]
+    if rng.random() < redressing:
+        mixing = np.hstack([rng.normal(0, 0.6, (3, 3)) + np.eye(3), rng.uniform(0, 90, (3, 1))])
+        mixing[:, :3] *= rng.uniform(0.3, 1.2) / np.abs(mixing[:, :3]).sum(1, keepdims=True)
+        both = [own._replace(colour=cv2.transform(own.colour, mixing)) for own in both]
+    return both, rng.random() < 0.5, np.exp(rng.normal(0, 0.03))
 
 
 def _matched(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ from footfall.flownet.model.views import Band
 from footfall.flownet.training.augment import Crop, random_crop, random_patch, relit, sunlit
 from footfall.flownet.training.clutter import cluttered
 from footfall.flownet.training.losses import label_map
+from footfall.flownet.training.mining import HardNegatives
 from footfall.flownet.training.pasting import Paster
 from footfall.flownet.training.pictures import Pictures
 from footfall.geometry.grid import Grid
@@ -22,9 +23,13 @@ from footfall.scene import Scene
 
 _NEAR_LABEL = 0.5
 _NEAR_IGNORED = 0.8
+_CLEAR = 1.5
+"""Metres from everyone, beyond which occupancy is the background's doing."""
 _BODY = np.linspace(0, HEIGHT, 4)
 _AROUND_A_PERSON = 0.75
 """The share of patches put where someone is. The rest learn the clutter where nobody goes."""
+_HARDER = 2.5
+"""Those lose a view, or have quite another light, this many times as often."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +45,10 @@ class Sample:
     known: np.ndarray
     live: np.ndarray
     border: np.ndarray
+    clear: np.ndarray
+    """The cells that are known to be far from everyone."""
+    stress: np.ndarray
+    """Each cell's weight in the loss on occupancy."""
 
 
 class Sampler:
@@ -52,7 +61,8 @@ class Sampler:
         self.fine = Grid.covering(scene.tracked.buffer(0.5).bounds, self.grid.cell / 2)
         self.live = scene.live_cells(self.fine)
         self.inside = shapely.intersects_xy(scene.area, *np.moveaxis(self.fine.centres(), -1, 0))
-        self.spots = self.fine.centres()[self.live & self.inside]
+        usable = self.fine.look_up(self.live & self.inside, self.grid.centres())
+        self.negatives = HardNegatives(self.grid, usable)
         pastes = self.settings.augment and self.settings.crowding
         self.paster = Paster(pictures, self.settings) if pastes else None
 
@@ -65,20 +75,23 @@ class Sampler:
             np.array(settings.heights),
             self.pictures.present[:, pair],
         )
+        peopled = len(people[0]) and rng.random() < _AROUND_A_PERSON
+        harder = 1 if peopled else _HARDER
         if settings.crop:
-            crowd = people[0] if len(people[0]) and rng.random() < _AROUND_A_PERSON else self.spots
+            around = rng.choice(people[0]) if peopled else self.negatives.draw(rng)
             turn = settings.turn * settings.augment
-            grid = random_patch(grid, rng.choice(crowd), settings.crop, rng, turn)
+            grid = random_patch(grid, around, settings.crop, rng, turn)
         if settings.augment:
             heights = heights * np.exp(rng.uniform(-0.07, 0.07))
-            kept = rng.random(len(present)) >= settings.view_dropout
+            kept = rng.random(len(present)) >= harder * settings.view_dropout
             present &= kept[:, None] | ~kept.any()
         floor = grid.centres()
         live, inside = (self.fine.look_up(mask, floor) for mask in (self.live, self.inside))
         pasted = np.empty((2, 0, 2))
         if self.paster and rng.random() < settings.crowding and self.pairs.labelled[pair].all():
             pasted = self.paster.place(index, floor[live], rng)
-        cameras, crops, pictures = zip(*self._crops(pair, pasted, floor, present, rng), strict=True)
+        views = self._crops(pair, pasted, floor, present, harder * settings.relighting, rng)
+        cameras, crops, pictures = zip(*views, strict=True)
         projection = project([c.view for c in crops], grid, heights, settings.views == "pooled")
         present = present[list(cameras)]
         people = [np.concatenate(both) for both in zip(people, pasted, strict=True)]
@@ -91,7 +104,9 @@ class Sampler:
         known = (near | inside & ~unsure) & live & projection.seen(present)
         known &= self.pairs.labelled[pair, None, None]
         maps = labels[:, None], known[:, None], live, border_cells(live, self.radius)
-        return Sample(grid, list(pictures), projection, present, *maps)
+        clear = known.all(0) & (label_map(np.vstack(people + ignored), grid, _CLEAR) < np.exp(-0.5))
+        stress = 1 + settings.mining_weight * self.negatives.excess(floor)
+        return Sample(grid, list(pictures), projection, present, *maps, clear, stress)
 
     def _crops(
         self,
@@ -99,6 +114,7 @@ class Sampler:
         pasted: np.ndarray,
         floor: np.ndarray,
         present: np.ndarray,
+        relighting: float,
         rng: Generator,
     ) -> Iterator[tuple[int, Crop, np.ndarray]]:
         """Yield the camera, the crop and its two pictures, for each band that shows some floor."""
@@ -126,7 +142,7 @@ class Sampler:
                     floor.reshape(-1, 2),
                 )
                 both = cluttered(both, empty, framing.view.camera, np.vstack(about), places, rng)
-            strongly, light = rng.random() < settings.relighting, rng.integers(2**32)
+            strongly, light = rng.random() < relighting, rng.integers(2**32)
             for band, pixels in bands:
                 crop = random_crop(band.view, pixels, rng, settings.augment)
                 two = np.stack([crop(band.cut(picture)) for picture in both])

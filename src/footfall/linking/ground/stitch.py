@@ -19,7 +19,7 @@ from footfall.linking.ground.birth_map import with_birth_map
 from footfall.linking.ground.flow_cost import Context, flow_costs
 from footfall.linking.ground.occlusion import Occluders, occlusions
 from footfall.linking.ground.pace import with_measured_speed, with_steady_velocities
-from footfall.linking.ground.rest import at_rest
+from footfall.linking.ground.rest import at_rest, without_fixtures
 from footfall.linking.ground.tail_swap import is_lost, swap_tails
 from footfall.linking.kalman import smooth_points
 from footfall.linking.measurements import Measurements, on_floor
@@ -86,6 +86,8 @@ class Stitch(FlowLinker):
         elif self.tracks is not None:
             best = self._minimise(pose(context), terms, began, self.tracks)
             paths = best.paths
+        elif np.isfinite(detections.ahead).any():  # Boxes have had their own test of stillness.
+            paths = without_fixtures(m, paths, own.rest)
         return BoundedPaths(paths, best)
 
 
