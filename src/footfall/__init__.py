@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from footfall.core.detections import Detections
     from footfall.core.tracks import Tracks
     from footfall.geometry.camera import Camera
+    from footfall.jobs.audit import audit
     from footfall.jobs.calibrate import calibrate
     from footfall.jobs.calibrate_from_people import calibrate_from_people
     from footfall.jobs.check import check
@@ -37,9 +38,9 @@ if TYPE_CHECKING:
 __version__ = "0.3.0"
 __all__ = [
     "BoxTracker", "Camera", "Detections", "FootfallError", "Scene", "Tracker", "TrackerConfig",
-    "Tracks", "calibrate", "calibrate_from_people", "check", "correct", "count", "demo", "detect",
-    "edit", "evaluate", "export", "follow", "fuse", "init", "link", "load_scene", "record",
-    "render", "serve", "track", "train", "write_report",
+    "Tracks", "audit", "calibrate", "calibrate_from_people", "check", "correct", "count", "demo",
+    "detect", "edit", "evaluate", "export", "follow", "fuse", "init", "link", "load_scene",
+    "record", "render", "serve", "track", "train", "write_report",
 ]  # fmt: skip
 _HOMES = {"Camera": "geometry.camera", "Scene": "scene", "load_scene": "scene"}
 _HOMES |= {"Detections": "core.detections", "Tracks": "core.tracks", "TrackerConfig": "core.config"}

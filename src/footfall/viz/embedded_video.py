@@ -1,7 +1,7 @@
 """Footage for the page: one video of all the cameras, so that they cannot drift apart."""
 
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,6 +12,7 @@ from footfall.analysis.doubts import Doubt, least_sure
 from footfall.analysis.trajectories import Trajectories
 from footfall.core.progress import Progress
 from footfall.core.timeline import Timeline, nearest
+from footfall.geometry.camera import Size
 from footfall.video.writer import write_video
 from footfall.viz.clothes import Clothes
 from footfall.viz.mosaic import Mosaic
@@ -46,11 +47,16 @@ def embed_video(
     mosaic, times = Mosaic(views, _ROOM, most_zoom=1), shown.time
     clothes = Clothes(trajectories, mosaic, times)
     rate = int(min(8 * _MOST_BYTES / seconds, 20e6))
-    options = {"crf": 27, "g": _KEYFRAME_EVERY, "bf": 0, "maxrate": rate, "bufsize": 20 * rate}
-    with TemporaryDirectory() as folder:
-        path = Path(folder) / "footage.mp4"
-        pictures = clothes.sampled(mosaic.pictures(times, "Adding footage", progress))
-        write_video(path, pictures, mosaic.size, times, **options)
-        video = b64encode(path.read_bytes()).decode()
+    options = {"crf": 27, "maxrate": rate, "bufsize": 20 * rate}
+    pictures = clothes.sampled(mosaic.pictures(times, "Adding footage", progress))
+    video = encoded(pictures, mosaic.size, times, **options)
     data = {"video": video, "times": pack(times, 0.001), "size": mosaic.size, "tiles": mosaic.tiles}
     return data, least_sure(trajectories.rows, clothes.looks, shown)
+
+
+def encoded(pictures: Iterable[np.ndarray], size: Size, times: np.ndarray, **options: int) -> str:
+    """Return RGB pictures as a base64 MP4 in which a page can jump about. `options` are x264's."""
+    with TemporaryDirectory() as folder:
+        path = Path(folder) / "footage.mp4"
+        write_video(path, pictures, size, times, g=_KEYFRAME_EVERY, bf=0, **options)
+        return b64encode(path.read_bytes()).decode()

@@ -2,7 +2,17 @@
 
 from typing import NamedTuple
 
-from footfall.core.config.units import Count, Fitted, Guessed, Metres, Nats, Ratio, Seconds, Speed
+from footfall.core.config.units import (
+    Count,
+    Derived,
+    Fitted,
+    Guessed,
+    Metres,
+    Nats,
+    Ratio,
+    Seconds,
+    Speed,
+)
 
 
 class JourneyConfig(NamedTuple):
@@ -56,3 +66,26 @@ class DoubtConfig(NamedTuple):
     """The probability of a mix-up with a moment's first track at which another is in it too."""
     moments: Guessed[Count] = 100
     """The most that are listed. None is listed in which a mistake has under `least_chance`."""
+
+
+class AuditConfig(NamedTuple):
+    """How clips are drawn for a person to count, and what is concluded from them."""
+
+    length: Guessed[Seconds] = 20.0
+    """About how long a clip is."""
+    margin: Guessed[Ratio] = 0.03
+    """Half the width of the accuracy's interval at which enough clips have been counted."""
+    clear: Guessed[Seconds] = 1.5
+    """A clip ends this far from the counter's events if it can, so that timing is no error."""
+    by_time: Fitted[Ratio] = 0.4
+    """The share of the draws that go by time alone. The rest go by how busy it was."""
+    around: Fitted[Seconds] = 300.0
+    """That is the counter's mean over this time each way, as it may fail in a clip itself."""
+    prior_errors: Derived[Ratio] = 0.5
+    """The errors that the prior adds to the sample, as Jeffreys's does to a Poisson count."""
+    prior_failures: Fitted[Ratio] = 0.005
+    """The clips that it adds in which everyone was missed. They bear on the lower ends alone."""
+    least_clips: Guessed[Count] = 30
+    """Fewer are never enough, unless they are all the footage."""
+    most_clips: Guessed[Count] = 1000
+    """The most that are drawn for one line or zone."""

@@ -7,7 +7,7 @@ import { keyOnPage, listenTo, undo } from "./input.js";
 import { drawMarks } from "./marks.js";
 import { listenToPairs, showCalibration, showPlan } from "./pairs.js";
 import { Saver } from "./saving.js";
-import { ask } from "./server.js";
+import { ask } from "footfall/server.js";
 import { showShapes } from "./shapes.js";
 import { Site } from "./site.js";
 import { finishSketch, isAiming } from "./tools.js";

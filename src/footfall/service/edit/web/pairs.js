@@ -4,7 +4,7 @@ import { byId, element } from "footfall/basics.js";
 import { newPlan } from "./draft.js";
 import { button, keyed, numberIn, say, sentence, show } from "./forms.js";
 import { Affine, rounded } from "./geometry.js";
-import { ask } from "./server.js";
+import { ask } from "footfall/server.js";
 
 const LARGEST_PLAN = 32e6;
 

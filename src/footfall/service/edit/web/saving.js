@@ -2,7 +2,7 @@
 
 import { same } from "./draft.js";
 import { sentence } from "./forms.js";
-import { ask, hangUp } from "./server.js";
+import { ask, hangUp } from "footfall/server.js";
 
 const WATCH_SECONDS = 1.5;
 

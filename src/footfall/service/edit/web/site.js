@@ -2,7 +2,7 @@
 
 import { Draft, same } from "./draft.js";
 import { Affine, Camera } from "./geometry.js";
-import { Question, ask } from "./server.js";
+import { Question, ask } from "footfall/server.js";
 
 const complete = (rows) => rows.filter(({ place }) => place).map(({ pixel, place }) => [...pixel, ...place]);
 const memo = new WeakMap();

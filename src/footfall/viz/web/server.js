@@ -1,4 +1,4 @@
-// Asking editor.py.
+// Asking a served page's actions, which service/local.py answers.
 
 const underWay = new Set();
 let over = false;
@@ -24,7 +24,7 @@ async function post(action, request) {
     if (response.ok) return await response.json();
     return { error: response.status === 413 ? "that is too large" : `footfall answered ${response.statusText}` };
   } catch {
-    return { error: "footfall edit is no longer running", gone: true };
+    return { error: "footfall is no longer running", gone: true };
   }
 }
 

@@ -1,0 +1,1 @@
+"""How accurate a counter is, from clips that a person counts."""

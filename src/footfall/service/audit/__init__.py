@@ -1,0 +1,1 @@
+"""The page on which a person counts clips, to prove a counter's accuracy."""
