@@ -189,7 +189,7 @@ def _survey(tail: np.ndarray, head: np.ndarray, count: int) -> tuple[bool, int, 
         highest = max(highest, np.uint32(head[link]), np.uint32(tail[link]))
     for link in range(len(tail) - 1):
         disorder |= tail[link + 1] < tail[link]
-    return not disorder, np.int64(between) + 1, len(tail) == 0 or bool(highest < count)
+    return not disorder, int(np.int64(between)) + 1, len(tail) == 0 or bool(highest < count)
 
 
 @kernel
