@@ -3,6 +3,7 @@
 import atexit
 import gc
 import logging
+import os
 import pkgutil
 import sys
 from importlib import import_module
@@ -26,6 +27,9 @@ def main() -> None:
         app()
     except FootfallError as error:
         sys.exit(f"footfall: {error}")
+    except BrokenPipeError:  # The reader, such as `head`, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
 
 
 def _skip_last_collection() -> None:
