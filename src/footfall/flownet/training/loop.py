@@ -60,7 +60,7 @@ def fit(
     }
     weights, optimisers = list(learning.values()), _optimisers(learning, settings)
     scaler = torch.GradScaler(device.type, enabled=fast_precision(device) == torch.float16)
-    negatives = [sampler.negatives for sampler in samplers]
+    negatives = [own for sampler in samplers for own in sampler.negatives]
     job = _digest(model, lessons, seed, steps)
     checkpoint = Checkpoint(partial, job, (ops, *optimisers, scaler, *negatives))
 
@@ -72,10 +72,10 @@ def fit(
         order = np.random.default_rng([seed, _ORDER, epoch]).permutation(count)
         return sampler.draw(order[place], np.random.default_rng([seed, _SAMPLE, drawn]))
 
-    def gradients(drawn: int) -> tuple[tuple[Tensor, ...], tuple[np.ndarray, np.ndarray]]:
+    def gradients(drawn: int) -> tuple[tuple[Tensor, ...], Sample, np.ndarray]:
         loss, occupancy = sample_loss(ops, network, sample := draw(drawn))
         found = torch.autograd.grad(scaler.scale(loss / settings.batch), weights)
-        return found, (sample.grid.centres()[sample.clear], occupancy[sample.clear])
+        return found, sample, occupancy
 
     def descend(parts: Sequence[tuple[Tensor, ...]]) -> None:
         for weight, *shares in zip(weights, *parts, strict=True):
@@ -97,9 +97,9 @@ def fit(
             for optimiser in optimisers:
                 optimiser.param_groups[0]["lr"] = learning_rate(settings, step / steps)
             batch = range(step * settings.batch, (step + 1) * settings.batch)
-            parts, errors = zip(*workers.map(gradients, batch), strict=True)
-            for drawn, error in zip(batch, errors, strict=True):
-                negatives[turns[drawn % len(turns)]].update(*error)
+            parts, samples, found = zip(*workers.map(gradients, batch), strict=True)
+            for own, occupancy in zip(samples, found, strict=True):
+                own.negatives.update(own.grid.centres()[own.clear], occupancy[own.clear])
             # In a worker too: threads woken from here would spin on the workers' cores.
             next(workers.map(descend, [parts]))
             if time.monotonic() - saved > CHECKPOINT_SECONDS:

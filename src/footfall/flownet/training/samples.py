@@ -49,6 +49,7 @@ class Sample:
     """The cells that are known to be far from everyone."""
     stress: np.ndarray
     """Each cell's weight in the loss on occupancy."""
+    negatives: HardNegatives
 
 
 class Sampler:
@@ -62,7 +63,8 @@ class Sampler:
         self.live = scene.live_cells(self.fine)
         self.inside = shapely.intersects_xy(scene.area, *np.moveaxis(self.fine.centres(), -1, 0))
         usable = self.fine.look_up(self.live & self.inside, self.grid.centres())
-        self.negatives = HardNegatives(self.grid, usable)
+        self.negatives = [HardNegatives(self.grid, usable) for _ in range(len(scene.sources) + 1)]
+        """With each camera away, and with none: one view can hide another's mistakes."""
         pastes = self.settings.augment and self.settings.crowding
         self.paster = Paster(pictures, self.settings) if pastes else None
 
@@ -77,14 +79,15 @@ class Sampler:
         )
         peopled = len(people[0]) and rng.random() < _AROUND_A_PERSON
         harder = 1 if peopled else _HARDER
-        if settings.crop:
-            around = rng.choice(people[0]) if peopled else self.negatives.draw(rng)
-            turn = settings.turn * settings.augment
-            grid = random_patch(grid, around, settings.crop, rng, turn)
         if settings.augment:
             heights = heights * np.exp(rng.uniform(-0.07, 0.07))
             kept = rng.random(len(present)) >= harder * settings.view_dropout
             present &= kept[:, None] | ~kept.any()
+        negatives = self.negatives[np.append(present.any(1), False).argmin()]
+        if settings.crop:
+            around = rng.choice(people[0]) if peopled else negatives.draw(rng)
+            turn = settings.turn * settings.augment
+            grid = random_patch(grid, around, settings.crop, rng, turn)
         floor = grid.centres()
         live, inside = (self.fine.look_up(mask, floor) for mask in (self.live, self.inside))
         pasted = np.empty((2, 0, 2))
@@ -105,8 +108,8 @@ class Sampler:
         known &= self.pairs.labelled[pair, None, None]
         maps = labels[:, None], known[:, None], live, border_cells(live, self.radius)
         clear = known.all(0) & (label_map(np.vstack(people + ignored), grid, _CLEAR) < np.exp(-0.5))
-        stress = 1 + settings.mining_weight * self.negatives.excess(floor)
-        return Sample(grid, list(pictures), projection, present, *maps, clear, stress)
+        stress = 1 + settings.mining_weight * negatives.excess(floor)
+        return Sample(grid, list(pictures), projection, present, *maps, clear, stress, negatives)
 
     def _crops(
         self,
