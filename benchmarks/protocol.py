@@ -47,12 +47,17 @@ class Run:
     def model(self):
         return self.work / f"{self.name}-{self.variant}-{self.seed}.safetensors"
 
+    def trained(self, preset="fast", stop=None):
+        """Return the file of a model of the first half, or of the frames before `stop`."""
+        if not self.model.exists():
+            frames = slice(stop or SPLITS[self.name])
+            footfall.train(self.scene, self.model, frames=frames, preset=preset, seed=self.seed)
+        return self.model
+
     def detections(self, preset="fast", keep_maps=False, span=None):
         """Detect in the second half, or a `span`, with a model of the frames before it."""
         span = span or slice(SPLITS[self.name], None)
-        if not self.model.exists():
-            frames = slice(span.start)
-            footfall.train(self.scene, self.model, frames=frames, preset=preset, seed=self.seed)
+        self.trained(preset, span.start)
         scene, model = load_scene(self.scene), Model.load(self.model)
         return detect(scene, model, scene.during(span).thinned(model.rate).time, None, keep_maps)
 

@@ -52,6 +52,10 @@ def black(picture, time):
     return lit(gain=0.02, noise=2)(picture, time)
 
 
+def static(picture, time):
+    return np.random.default_rng(round(1000 * time)).integers(0, 256, picture.shape, np.uint8)
+
+
 def blurred(share=0.012):
     """Out of focus by a share of the picture's width."""
     return lambda picture, time: cv2.GaussianBlur(picture, (0, 0), share * picture.shape[1])

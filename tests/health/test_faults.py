@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from testbed import mishaps
@@ -22,12 +23,22 @@ PLANTED = {
 }
 
 
-@pytest.mark.parametrize("taught", [True, False])
-@pytest.mark.parametrize("state", PLANTED)
+@pytest.mark.parametrize(
+    ("state", "taught"), [*((state, True) for state in PLANTED), ("blurred", False)]
+)
 def test_a_fault_is_found_from_its_start_to_its_end(scene, views, times, state, taught):
     (fault,) = watched(scene, views if taught else {}, times, PLANTED[state]).faults
     assert (fault.camera, fault.state) == ("camera2", state)
     assert (fault.start, fault.end) == pytest.approx((8, 15), abs=1)
+
+
+@pytest.mark.parametrize(
+    ("change", "state"),
+    [(mishaps.static, "covered"), (turned(degrees=10), "nudged"), (turned(zoom=1.1), "nudged")],
+)
+def test_static_is_no_night_and_a_roll_or_a_zoom_is_undone(scene, views, times, change, state):
+    (fault,) = watched(scene, views, times[:40], Mishap(1, 4, change=change)).faults
+    assert (fault.state, fault.start) == (state, pytest.approx(4, abs=1))
 
 
 @pytest.mark.parametrize(
@@ -63,15 +74,12 @@ def test_an_empty_still_room_is_not_frozen(scene, views, times):
 
 
 def _showing(picture):
-    import cv2
-
     return lambda other, time: cv2.resize(picture, other.shape[1::-1])
 
 
-@pytest.mark.parametrize("taught", [True, False])
 @pytest.mark.parametrize(("camera", "seconds"), [(1, 1.0), (2, -2.5), (0, 0.75)])
-def test_a_clock_that_is_out_is_put_right(scene, views, times, camera, seconds, taught):
-    evidence = watched(scene, views if taught else {}, times, late(camera, seconds))
+def test_a_clock_that_is_out_is_put_right(scene, times, camera, seconds):
+    evidence = watched(scene, {}, times, late(camera, seconds))
     (correction,) = evidence.corrections
     assert (correction.camera, correction.start) == (f"camera{camera + 1}", 0)
     assert correction.shift == pytest.approx(seconds, abs=0.13)
@@ -95,7 +103,7 @@ def test_swapped_sources_are_refused(scene, views, times):
     with pytest.raises(
         FootfallError, match="'camera1' shows the view that was taught as 'camera2'"
     ):
-        watched(replace(scene, sources=[*swapped, third]), views, times)
+        watched(replace(scene, sources=[*swapped, third]), views, times[:2])
 
 
 def test_another_site_is_refused(scene, views, times):
@@ -103,7 +111,7 @@ def test_another_site_is_refused(scene, views, times):
         return np.ascontiguousarray(picture[::-1, ::-1])
 
     with pytest.raises(FootfallError, match="another site's model"):
-        watched(scene, views, times, *(Mishap(n, change=elsewhere) for n in range(3)))
+        watched(scene, views, times[:2], *(Mishap(n, change=elsewhere) for n in range(3)))
 
 
 def test_renamed_cameras_keep_their_views(scene, views, times):

@@ -66,11 +66,13 @@ class Clocks:
             slips = [self._slip(n, steps[n], everyone - placed[n], shifts[n]) for n in suspects]
             if (slip := max(filter(None, slips), default=None)) is None:
                 return
+            spells, start = self.spells[slip.camera], slip.start
+            if spells.lasting and 0 < start - spells.faults[-1].start < HEALTH.clock.shortest:
+                start = spells.faults[-1].start
             if abs(slip.shift) < HEALTH.clock.least_slip * 0.75:
-                self.spells[slip.camera].end(slip.start)
+                spells.end(start)
             else:
-                detail = slip_detail(slip.shift)
-                self.spells[slip.camera].begin(slip.start, "out-of-step", detail, shift=slip.shift)
+                spells.begin(start, "out-of-step", slip_detail(slip.shift), shift=slip.shift)
 
     def _at(self, own: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the steps nearest to times on a camera's own clock, and which are near."""

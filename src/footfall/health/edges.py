@@ -63,7 +63,7 @@ def has_detail(look: np.ndarray) -> bool:
     """Say whether a look has edges in more than a few tiles, and not only noise or shading."""
     soft = cv2.GaussianBlur(look, (7, 7), _SOFTENING)
     bends = cv2.Laplacian(soft, cv2.CV_16S, ksize=5), cv2.Laplacian(look, cv2.CV_16S)
-    excess = np.abs(bends[0]) - np.abs(bends[1])  # Of noise, these two are about as strong.
+    excess = np.abs(bends[0]) - 3 * np.abs(bends[1]) // 2  # Of noise, both are about as strong.
     tiles = cv2.resize(excess, None, None, 1 / TILE, 1 / TILE, cv2.INTER_AREA)
     return bool((tiles > _LEAST_DETAIL).mean() > 0.1)
 

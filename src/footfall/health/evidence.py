@@ -56,39 +56,60 @@ class Looks:
         return times, values
 
     def unlike(self) -> list[Unlike]:
-        """Return the median for each stretch of time, and each camera that was sound in it."""
+        """Return a value for each stretch of time, and each camera that was sound in it."""
         (times, values), found = self.columns(), []
         stretch = (times - times[:1]) // HEALTH.light.stretch
         for first, stop in pairwise(np.flatnonzero(np.diff(stretch, prepend=-1, append=-1))):
             span = float(times[first]), float(times[stop - 1]) + HEALTH.look.period
             for camera, own in zip(self.cameras, values[first:stop, :, -1].T, strict=True):
                 if len(known := own[~np.isnan(own)]):
-                    found.append(Unlike(camera, *span, float(np.median(known))))
+                    found.append(Unlike(camera, *span, float(np.quantile(known, 1 / 3))))
         return found
 
 
 class Ends:
-    """Where and when each track begins and ends."""
+    """Where and when each track begins and ends, and how often its person is detected."""
 
     def __init__(self) -> None:
         self._tracks: dict[int, list[list[float]]] = {}
+        self._counts, self._moved = deque[np.ndarray](), set[int]()
 
     def add(self, tracks: Tracks) -> None:
         """Take the next rows."""
+        if not len(tracks):
+            return
         rows = np.column_stack([tracks.time, tracks.xy])
-        who, first = np.unique(tracks.id, return_index=True)
+        who, first, owner = np.unique(tracks.id, return_index=True, return_inverse=True)
         last = len(tracks) - 1 - np.unique(tracks.id[::-1], return_index=True)[1]
         for track, begins, ends in zip(who.tolist(), rows[first], rows[last], strict=True):
             self._tracks.setdefault(track, [begins.tolist(), []])[1] = ends.tolist()
+        origins = np.array([self._tracks[track][0][1:] for track in who.tolist()])
+        away = np.hypot(*(tracks.xy - origins[owner]).T) > HEALTH.verdict.spot
+        self._moved.update(np.unique(tracks.id[away]).tolist())
+        seconds, counts = np.unique(tracks.time[tracks.observed] // 1, return_counts=True)
+        self._counts.append(np.column_stack([seconds + 0.5, counts]))
+
+    def detections(self) -> np.ndarray:
+        """Return (n, 2): the middle of a second, and the rows in it that were observed."""
+        return np.concatenate([np.empty((0, 2)), *self._counts])
 
     def forget(self, before: float) -> None:
         """Drop the tracks that ended before this time."""
         self._tracks = {k: ends for k, ends in self._tracks.items() if ends[1][0] >= before}
+        self._moved &= self._tracks.keys()
+        while self._counts and (self._counts[0][:, 0] < before).all():
+            self._counts.popleft()
 
     @property
     def spans(self) -> np.ndarray:
         """(n, 2): each track's first and last second."""
         return self._rows[..., 0]
+
+    @property
+    def motionless(self) -> np.ndarray:
+        """Whether each track has stayed for some time where it began."""
+        stayed = np.array([track not in self._moved for track in self._tracks], bool)
+        return stayed & (np.diff(self.spans)[:, 0] >= HEALTH.verdict.stay)
 
     @property
     def _rows(self) -> np.ndarray:
@@ -106,7 +127,8 @@ class Ends:
         time, xy = rows[..., 0].ravel(), rows[..., 1:].reshape(-1, 2)
         cuts = np.sort(np.append(watched, [(f.start, f.end) for f in faults if f.left_out]))
         cut = cuts.searchsorted(time - _EDGE) < cuts.searchsorted(time + _EDGE)
-        inner = floor.buffer(-HEALTH.verdict.mid_floor)
+        deepest = 0 if floor.is_empty else shapely.maximum_inscribed_circle(floor, 0.1).length
+        inner = floor.buffer(-min(HEALTH.verdict.mid_floor, deepest / 2))
         broken = ~cut & shapely.intersects_xy(inner, *xy.T)
         if broken.sum() >= _DOOR_ENDS:
             doors = KDTree(xy[walked & ~cut])

@@ -83,7 +83,9 @@ class LiveWatch:
         self._evidence.looks.add(times, readings)
         self._unchecked.append((times, readings))
         if times[-1] >= self._unchecked[0][0][0] + _CLOCKS:
-            self._monitor.check_clocks(*map(np.concatenate, zip(*self._unchecked, strict=True)))
+            steps, readings = map(np.concatenate, zip(*self._unchecked, strict=True))
+            self._monitor.check_clocks(steps, readings)
+            self._evidence.period = float(np.diff(steps).mean())
             self._unchecked.clear()
         if (lasting := self._monitor.corrections(since=times[-1])) != self._remedies[0]:
             self._remedies = self._looked_up(lasting)
@@ -91,8 +93,7 @@ class LiveWatch:
     def health(self, tracks: Tracks, until: float) -> Health:
         """Take the rows up to `until`, and return the health of the last minutes."""
         evidence, since = self._evidence, max(until - HEALTH.verdict.window, 0)
-        if len(tracks):
-            evidence.ends.add(tracks)
+        evidence.ends.add(tracks)
         faults = [self._explained(fault) for fault in self._monitor.faults(since)]
         if faults != evidence.faults or until >= self._judged + _VERDICT:
             for fault in (fault for fault in faults if fault not in evidence.faults):

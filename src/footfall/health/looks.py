@@ -17,6 +17,7 @@ SIGHTS: tuple[Sight, ...] = get_args(Sight)
 """An unrecognised view is in so different a light that nothing can be said, and it is used."""
 _FAINT_MATCH = 0.15
 """Of one tile."""
+_CAPTION = 0.75
 
 
 class Look(NamedTuple):
@@ -34,6 +35,8 @@ def look_at(
     With no `view`, it is looked at in `size`, and only for being blank.
     """
     config, look = HEALTH.look, reduced(picture, view.edges.size if view else size)
+    if _is_under(small, config.black / 2):
+        return Look("black")
     if view is None:
         return Look("sound" if has_detail(look) else _blank(small))
     seen, warp = locate(view.edges, look, warp)
@@ -44,8 +47,8 @@ def look_at(
     if match < config.known:
         if not has_detail(look):
             return Look("blurred" if same_layout(light, view.lights) else _blank(small))
-        if _blank(small) == "black":
-            return Look("black")
+        if _blank(small) == "black" or _is_caption(look):
+            return Look(_blank(small))
         if is_night(light, view.lights):
             return Look("unrecognised", warp, unlikeness(light, view.lights))
         is_soft = _sharpness(seen, view) < least and same_layout(light, view.lights)
@@ -63,16 +66,27 @@ def locate(edges: Edges, look: np.ndarray, warp: np.ndarray) -> tuple[Comparison
     match = seen.match.mean()
     if any(match > least and seen.slippage < most for least, most in HEALTH.look.in_place):
         return seen, warp
-    if (found := register(edges, look)) is not None:
-        there = edges.compare(warped(look, found))
-        if there.match.mean() > max(match, HEALTH.look.found):
-            return there, found
+    for far in (False, True) if match < HEALTH.look.known else (False,):
+        if (found := register(edges, look, far)) is not None:
+            there = edges.compare(warped(look, found))
+            if there.match.mean() > max(match, HEALTH.look.found):
+                return there, found
     return seen, warp
 
 
 def _blank(small: np.ndarray) -> Sight:
-    bright = np.quantile(cv2.blur(small, (5, 5)), 0.9)
-    return "black" if bright < HEALTH.look.black else "covered"
+    return "black" if _is_under(small, HEALTH.look.black) else "covered"
+
+
+def _is_under(small: np.ndarray, level: float) -> bool:
+    """Say whether nine tenths of a picture are darker than this, noise aside."""
+    is_dark = small[::4, ::4].mean() < 3 * level
+    return bool(is_dark and (cv2.blur(small, (5, 5)) < level).mean() > 0.9)
+
+
+def _is_caption(look: np.ndarray) -> bool:
+    """Say whether a look is nearly all of one level, as a recorder's "no signal" is."""
+    return bool(np.bincount(look.ravel()).max() > _CAPTION * look.size)
 
 
 def _sharpness(seen: Comparison, view: Reference) -> float:

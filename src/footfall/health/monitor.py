@@ -94,7 +94,9 @@ def evidence_for(watch: Watch) -> Evidence:
     """Return the evidence of a run that has not begun."""
     names = [source.name for source in watch.scene.sources]
     views = dict(zip(names, watch.floor.outlines(), strict=True))
-    return Evidence(watch.scene, views, Looks(names), knows_light=bool(watch.views))
+    return Evidence(
+        watch.scene, views, Looks(names), knows_light=bool(watch.views), sitting=watch.sitting
+    )
 
 
 def untaught(cameras: list[str]) -> list[Reason]:

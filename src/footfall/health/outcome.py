@@ -52,6 +52,7 @@ class Outcome:
     def judged(self, recording: Recording) -> Health:
         """Return the health of the whole run, and warn of its first faults."""
         start, end = self.span
+        self.evidence.period = usual_period(np.concatenate([times for times, _ in self._steps]))
         health = judge(self.evidence, start, end, recording.time)
         faults = [f._replace(start=max(f.start, start), end=min(f.end, end)) for f in health.faults]
         # The footage's own gaps were warned of as it was read.

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from footfall.core.config.health import HEALTH
 from footfall.geometry.camera import Size
@@ -15,6 +16,7 @@ from footfall.scene import Scene
 from footfall.scene.source import CameraSource
 
 _PARTS = ("size", "points", "normals", "strength", "sharpness", "lights", "marks")
+_SITTING = "sitting"
 _FEWEST_TILES, _MOST_LIGHTS = 8, 240
 _OCCUPIED = 0.3
 """The share of the time from which a place with someone in it is left out of a view."""
@@ -120,12 +122,26 @@ def taught_views(
             lights = np.vstack([old.lights, _apart_from_edges(view.lights)])
             view = replace(old, lights=lights[:: len(lights) // _MOST_LIGHTS + 1])
         views[source.name] = view
-    return {
+    sitting = max(_sitting(staying), sitting_share(known or {}))
+    return {_SITTING: np.array([sitting], np.float32)} | {
         f"{name}.{part}": np.ascontiguousarray(values, np.float32)
         for name, view in views.items()
         for part, values in (vars(view) | vars(view.edges)).items()
         if part in _PARTS
     }
+
+
+def sitting_share(arrays: Mapping[str, np.ndarray]) -> float:
+    """Return the share of the people who stayed in one place while a model was taught."""
+    return float(arrays[_SITTING][0]) if _SITTING in arrays else 0.0
+
+
+def _sitting(people: Sequence[np.ndarray]) -> float:
+    if not sum(map(len, people)):
+        return 0.0
+    everyone = np.concatenate(people)
+    taken = [(cdist(everyone, some) < HEALTH.verdict.spot / 2).any(1) for some in people]
+    return float((np.mean(taken, 0) > _OCCUPIED).mean()) if len(people) > 3 else 0.0
 
 
 def read_views(arrays: Mapping[str, np.ndarray]) -> dict[str, Reference]:

@@ -4,6 +4,8 @@ A warp is a (3, 3) homography from the taught view to the present one. Its units
 the picture's width and height, so it suits a picture of any size.
 """
 
+from operator import itemgetter
+
 import cv2
 import numpy as np
 
@@ -14,6 +16,8 @@ UNMOVED = np.eye(3)
 _PROBES = np.stack(np.meshgrid([0.1, 0.5, 0.9], [0.1, 0.5, 0.9]), -1).reshape(-1, 1, 2)
 _FARTHEST = 0.25
 """The share of a picture's width over which the view is sought."""
+_TURNS = ((-11, 1), (-5, 1), (5, 1), (11, 1), (0, 0.9), (0, 1.11))
+"""Degrees and zooms from which a view is sought that is not found upright."""
 _FEWEST_TILES = 6
 _STIFFNESS = 0.02
 """The weight, in tiles, against any warp that is more than a shift, a turn and a zoom."""
@@ -33,18 +37,22 @@ def apart(first: np.ndarray, second: np.ndarray, size: Size) -> float:
     return float(np.sqrt(2 * np.mean((moves * size) ** 2)))
 
 
-def register(edges: Edges, look: np.ndarray, start: np.ndarray | None = None) -> np.ndarray | None:
+def register(edges: Edges, look: np.ndarray, far: bool) -> np.ndarray | None:
     """Return the warp that brings a look onto the edges, if enough tiles agree on one.
 
-    It is sought near the warp `start`, or else over the whole picture.
+    If it is sought `far`, the look may also have turned or grown by much.
     """
-    to_pixels = _to_pixels(edges.size)
-    warp = _best_shift(edges, look) if start is None else start
-    for reach in (REACH, 3, 2) if start is None else (2, 2):
+    to_pixels, middle = _to_pixels(edges.size), (edges.size[0] / 2, edges.size[1] / 2)
+    to_shares, starts = np.linalg.inv(to_pixels), [UNMOVED]
+    if far:
+        turns = (np.vstack([cv2.getRotationMatrix2D(middle, *own), (0, 0, 1)]) for own in _TURNS)
+        starts = [to_shares @ turn @ to_pixels for turn in turns]
+    warp = max((_best_shift(edges, look, start) for start in starts), key=itemgetter(0))[1]
+    for reach in (REACH, 3, 2):
         step = _refinement(edges, gradients(warped(look, warp)), reach)
         if step is None:
             return None
-        warp = warp @ np.linalg.inv(to_pixels) @ step @ to_pixels
+        warp = warp @ to_shares @ step @ to_pixels
     return warp / warp[2, 2]
 
 
@@ -52,18 +60,22 @@ def _to_pixels(size: Size) -> np.ndarray:
     return np.array([[size[0], 0, -0.5], [0, size[1], -0.5], [0, 0, 1]])
 
 
-def _best_shift(edges: Edges, look: np.ndarray) -> np.ndarray:
-    """Correlate the directions of all edges, at half the size, which bears some turning."""
+def _best_shift(edges: Edges, look: np.ndarray, start: np.ndarray) -> tuple[float, np.ndarray]:
+    """Return the best score of any shift after the warp `start`, and the two together.
+
+    The directions of all edges are correlated at half the size, which bears some turning.
+    """
     (width, height), reach = edges.size, round(_FARTHEST * edges.size[0] / 2)
     drawn = np.zeros((height, width), np.complex64)
     drawn[edges.points[..., 1], edges.points[..., 0]] = np.exp(2j * edges.normals)
-    field = gradients(look)[REACH:-REACH, REACH:-REACH]
+    field = gradients(warped(look, start))[REACH:-REACH, REACH:-REACH]
     field = (field / (np.abs(field) + np.abs(field).mean() / 2 + 1)) ** 2
     theirs, ours = (cv2.pyrDown(f[..., None].view(np.float32)) for f in (drawn, field))
     ours = ours - cv2.blur(ours, (9, 9))  # A floor of planks has one direction wherever it is.
     scores = cv2.matchTemplate(padded(ours, reach), theirs, cv2.TM_CCORR)
-    x, y = 2 * (np.array(cv2.minMaxLoc(scores)[3]) - reach) / edges.size
-    return np.array([[1, 0, x], [0, 1, y], [0, 0, 1]])
+    _, score, _, place = cv2.minMaxLoc(scores)
+    x, y = 2 * (np.array(place) - reach) / edges.size
+    return score, start @ np.array([[1, 0, x], [0, 1, y], [0, 0, 1]])
 
 
 def _refinement(edges: Edges, gradient: np.ndarray, reach: int) -> np.ndarray | None:

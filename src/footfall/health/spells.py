@@ -199,7 +199,8 @@ class Sights(Spells):
             old.warps.append(warp)
         else:  # A hand on the lens may look like several faults in turn.
             goes_on = old and "sound" not in (old.sight, sight)
-            self._suspicion = _Suspicion(old.start if old and goes_on else since, sight, [warp])
+            start = old.start if old and (goes_on or self._sight == "sound") else since
+            self._suspicion = _Suspicion(start, sight, [warp])
             self._suspicion.warps *= 2 if goes_on and self._sight == "sound" else 1
         self.settle(time)
 

@@ -1,8 +1,9 @@
 """From the evidence of a run to one word, and its reasons."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -45,11 +46,15 @@ class Evidence:
     """The floor that each camera sees."""
     looks: Looks
     ends: Ends = field(default_factory=Ends)
+    period: float = 0.0
+    """The usual seconds between two steps."""
     faults: list[Fault] = field(default_factory=list)
     corrections: Corrections = ()
     """What was done to the pictures. `corrected_scene` does the same for the teacher."""
     knows_light: bool = False
     """Whether the looks were held against what was taught."""
+    sitting: float = 1.0
+    """The share of the people who stayed in one place in the footage that was taught."""
     teaching: Teaching = Teaching()
     reasons: list[Reason] = field(default_factory=list)
     """Any that are found elsewhere."""
@@ -82,12 +87,15 @@ def judge(evidence: Evidence, start: float, end: float, watched: np.ndarray) -> 
     )
     area = evidence.scene.reported
     floor = shapely.union_all(list(evidence.views.values())).intersection(area)
-    accuracy = _Accuracy(evidence, evidence.ends.in_mid_floor(floor, watched, faults))
+    edges, shares = Health(evidence.views, tuple(faults)).unseen_shares(area)
+    edges = np.r_[start, edges.clip(start, end), end]
+    seen = np.diff(edges) * (1 - np.r_[0, shares, 0][: len(edges) - 1])
+    clock = partial(np.interp, xp=edges, fp=np.r_[0, seen.cumsum()])
+    accuracy = _Accuracy(evidence, evidence.ends.in_mid_floor(floor, watched, faults), clock)
     measures, reasons = accuracy.during(start, end)
     if _trust(reasons) != "poor":
         reasons += accuracy.worst_stretch(start, end)
-    edges, shares = Health(evidence.views, tuple(faults)).unseen_shares(area)
-    unseen = measures["unseen"] = float(np.diff(edges.clip(start, end)) @ shares / (end - start))
+    unseen = measures["unseen"] = max(float(1 - seen.sum() / (end - start)), 0)
     text = f"no sound camera saw {unseen:.0%} of the floor and the time"
     reasons += _graded(unseen, HEALTH.verdict.unseen, text)
     reasons += _of_faults(faults, start, end)
@@ -105,22 +113,34 @@ def judge(evidence: Evidence, start: float, end: float, watched: np.ndarray) -> 
 class _Accuracy:
     """The signs of mistakes. A count is lessened by its standard error before it is graded."""
 
-    def __init__(self, evidence: Evidence, broken: np.ndarray) -> None:
-        self._cameras, self._broken, self._spans = (
-            evidence.looks.cameras,
-            broken,
-            evidence.ends.spans,
-        )
+    def __init__(self, evidence: Evidence, broken: np.ndarray, clock: Callable) -> None:
+        """`clock` turns times into seconds of sight, which pass only for floor that is seen."""
+        self._cameras, self._broken, self._clock = evidence.looks.cameras, broken, clock
+        self._spans, self._motionless = evidence.ends.spans, evidence.ends.motionless
+        self._sitting = evidence.sitting
         self._times, self._looks = evidence.looks.columns()
+        self._detections, self._period = evidence.ends.detections(), evidence.period
 
     def during(self, start: float, end: float) -> tuple[dict[str, float], list[Reason]]:
         """Return the measures of a stretch of time, and what is wrong with them."""
         limits, reasons = HEALTH.verdict, list[Reason]()
-        minutes = max(np.diff(self._spans.clip(start, end)).sum() / 60, _LEAST_MINUTES)
+        lengths = np.diff(self._clock(self._spans.clip(start, end)))
+        tracked = lengths.sum() / 60
+        minutes = max(tracked, _LEAST_MINUTES)
         broken = int(within_stretches(self._broken, np.array([[start, end]])).sum())
         text = f"{broken} tracks begin or end in mid-floor, in {minutes:.1f} minutes of people"
         reasons += _graded(_surely(broken) / minutes, limits.broken, text)
         measures = {"broken": broken / minutes}
+        if tracked:
+            share = measures["motionless"] = lengths[self._motionless].sum() / lengths.sum()
+            text = f"{share:.0%} of the people never move, and may not be people"
+            reasons += _graded(share - 2 * self._sitting, limits.motionless, text)
+        if tracked and self._period:
+            steps = 60 * tracked / self._period + np.count_nonzero(lengths)
+            during = slice(*self._detections[:, 0].searchsorted((start - 0.5, end + 0.5)))
+            share = measures["undetected"] = max(1 - self._detections[during, 1].sum() / steps, 0)
+            text = f"people go undetected for {share:.0%} of the time that they are tracked"
+            reasons += _graded(share * tracked / minutes, limits.undetected, text)
         looks = self._looks[slice(*self._times.searchsorted((start, end)))]
         expected, confirmed, found, missed = looks[..., :4].sum(0, dtype=float).T
         if figures := (found + missed).sum():

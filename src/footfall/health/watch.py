@@ -12,7 +12,7 @@ from footfall.health.edges import picture_size
 from footfall.health.gauges import HISTORY, Gauge, Gauges
 from footfall.health.motion import Floor
 from footfall.health.recognition import check_views
-from footfall.health.reference import FirstView, read_views, taught_name
+from footfall.health.reference import FirstView, read_views, sitting_share, taught_name
 from footfall.scene import Scene
 from footfall.scene.source import CameraSource
 
@@ -27,6 +27,7 @@ class Watch:
         self.scene, self.floor, self.views = scene, Floor(scene), read_views(references)
         names = [taught_name(self.views, source) for source in scene.sources]
         self.taught = [self.views[name] if name else None for name in names]
+        self.sitting = sitting_share(references)
         self._first: dict[int, FirstView] = {}
 
     def first_view(self, camera: int, retry: bool = False) -> FirstView:

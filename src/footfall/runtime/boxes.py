@@ -40,6 +40,7 @@ def fuse_boxes(
     times = box_steps(scene, timeline, rate)
     watch, filmed = Watch(scene, {}), [s.name for s in scene.sources if s.boxes is None]
     evidence = watch_pictures(watch, times, progress) if filmed else evidence_for(watch)
+    evidence.sitting = 1  # Of a detector's still figures, the lifeless ones are dropped below.
     if filmed:
         evidence.faults = [fault for fault in evidence.faults if fault.camera in filmed]
         evidence.looks.forget(np.inf)  # With no detections yet, everyone was missed.

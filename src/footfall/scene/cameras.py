@@ -50,7 +50,9 @@ class TimedCamera:
         """
         if self.boxes is None or not len(times := self.boxes.times):
             return [self.times]
-        people = np.bincount(self.boxes.step, minlength=len(times))[[0, -1]]
+        # A detector gives several faint boxes for one person at the picture's edge.
+        likely = self.boxes.score >= self.boxes.score.max(initial=0) / 2
+        people = np.bincount(self.boxes.step[likely], minlength=len(times))[[0, -1]]
         beyond = self.times[self.times <= times[0]], self.times[self.times >= times[-1]]
         return [times, *(part for part, n in zip(beyond, people, strict=True) if n < CROWD)]
 

@@ -1,5 +1,6 @@
 """Settings of the watch on the cameras, and of the verdict."""
 
+from math import inf
 from typing import NamedTuple
 
 from footfall.core.config.units import Count, Fitted, Guessed, Metres, Ratio, Seconds
@@ -27,7 +28,7 @@ class LookConfig(NamedTuple):
     faded: Guessed[Ratio] = 0.3
     """An edge is gone if it has no match, and under this share of its strength."""
     black: Guessed[Count] = 24
-    """The level, of 255, that nine tenths of a black picture are under."""
+    """The level, of 255, that nine tenths of a black picture are under; half, if edges show."""
     other_light: Guessed[Ratio] = 2.0
     """A picture this many times darker or greyer than its reference may hide the view's edges."""
     opening: Guessed[Count] = 5
@@ -40,13 +41,13 @@ class LightConfig(NamedTuple):
     """The change of each kind, as a logarithm, that alone makes footage unlike what was taught."""
 
     brightness: Guessed[Ratio] = 0.4
-    pattern: Guessed[Ratio] = 0.22
+    pattern: Fitted[Ratio] = 0.26
     """Of the brightness of a quarter of the picture's parts, as from shadows or furniture."""
     colour: Guessed[Ratio] = 0.07
     grain: Guessed[Ratio] = 0.6
     edges: Guessed[Ratio] = 0.45
     stretch: Guessed[Seconds] = 30.0
-    """The time over which the median is taken."""
+    """A change counts if it lasts for two thirds of this time, which passers-by do not."""
 
 
 class MotionConfig(NamedTuple):
@@ -88,22 +89,28 @@ class ClockConfig(NamedTuple):
     least_slip: Guessed[Seconds] = 0.4
     allowance: Guessed[Ratio] = 0.4
     """Deviations of the correlation by which another clock must be better, to gain anything."""
-    sure: Fitted[Seconds] = 5.0
+    sure: Fitted[Seconds] = 8.0
     """The gain, in deviations times seconds, at which the other clock is taken."""
+    shortest: Guessed[Seconds] = 8.0
+    """A slip that is replaced sooner than this was never there."""
     least_correlation: Fitted[Ratio] = 0.1
 
 
 class VerdictConfig(NamedTuple):
     """Pairs are the values from which a run is doubtful, and poor."""
 
-    broken: Fitted[tuple[Ratio, Ratio]] = (1.0, 4.0)
+    broken: Fitted[tuple[Ratio, Ratio]] = (3.0, 6.0)
     """Tracks that begin or end in mid-floor, for each minute that a person is tracked."""
+    undetected: Fitted[tuple[Ratio, Ratio]] = (0.15, 0.5)
+    """The share of the steps of all tracks at which the person was not detected."""
+    motionless: Guessed[tuple[Ratio, Ratio]] = (0.12, inf)
+    """The share of the tracked time in tracks that never move, less twice that when taught."""
     missed: Fitted[tuple[Ratio, Ratio]] = (0.15, 0.45)
     """The share of the moving figures at which nobody is found."""
     unconfirmed: Fitted[tuple[Ratio, Ratio]] = (0.2, 0.5)
     """The share of the people in a camera's view whom it does not confirm."""
-    teacher: Guessed[tuple[Ratio, Ratio]] = (0.15, 0.4)
-    """How far the agreement with the teacher, as F1, falls short of 1."""
+    teacher: Guessed[tuple[Ratio, Ratio]] = (0.1, 0.6)
+    """How far the agreement with the teacher, as F1, falls short of 1. The teacher errs too."""
     unseen: Guessed[tuple[Ratio, Ratio]] = (0.02, 0.5)
     """The share of the floor and the time that no sound camera saw."""
     left_out: Guessed[Ratio] = 0.05
@@ -111,7 +118,10 @@ class VerdictConfig(NamedTuple):
     unlike: Guessed[Ratio] = 0.1
     """The share of the time for which footage may be unlike what was taught, and go unchecked."""
     mid_floor: Guessed[Metres] = 1.5
-    """From the edge of the floor that is seen and reported."""
+    """From the edge of the floor that is seen and reported; on a small floor, halfway in."""
+    spot: Guessed[Metres] = 0.6
+    """Whoever stays this near to one place, for `stay`, does not move."""
+    stay: Guessed[Seconds] = 5.0
     window: Guessed[Seconds] = 600.0
     """A long run is also judged in stretches of this length."""
 
