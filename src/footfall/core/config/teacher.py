@@ -53,7 +53,7 @@ class RelearningConfig(NamedTuple):
     radius: Guessed[Metres] = 1.0
     least_agreement: Guessed[Ratio] = 0.9
     """Below this F1 the two have drifted apart."""
-    effort: Guessed[Ratio] = 0.6
+    effort: Guessed[Ratio] = 0.8
     """The teacher's pictures and the steps of training, as a share of a first teaching's."""
     least_pairs: Guessed[Count] = 36
     """Of frames, under which nothing is taught."""
