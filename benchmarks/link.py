@@ -19,7 +19,7 @@ import numpy as np
 import supervision
 import trackers
 from scipy.ndimage import gaussian_filter1d
-from sequences import SETS, load, median_seconds, pool, with_faint_boxes
+from sequences import SETS, cpu_seconds, load, median_seconds, pool, with_faint_boxes
 
 import footfall
 from footfall.core.boxes import feet
@@ -149,7 +149,7 @@ def speed(data):
             ),
         }
         runs |= {n: lambda n=n, f=frames, s=sequence: run_peer(n, f, s.fps) for n in PEERS}
-        seconds = median_seconds(runs, 3 if len(frames) > 500 else 30)
+        seconds = median_seconds(runs, 3 if len(frames) > 500 else 30, cpu_seconds)
         command = [sys.executable, "-m", "footfall", "link", folder, "-o", output]
         starts = {"footfall link, start-up included": command}
         starts["importing trackers"] = [sys.executable, "-c", "import trackers"]
@@ -159,6 +159,7 @@ def speed(data):
                 for n, c in starts.items()
             },
             3,
+            cpu_seconds,
         )
         print(
             f"\n| {sequence.name} | ms | frames a second | times ByteTrack's |\n|---|--:|--:|--:|"
@@ -179,7 +180,7 @@ def scaling(data):
         rows[:, 0] = np.concatenate(turns)
         rows = rows[np.argsort(rows[:, 0], kind="stable")]
         (seconds,) = median_seconds(
-            {"": lambda r=rows: footfall.link(r, fps=sequence.fps)}, 5
+            {"": lambda r=rows: footfall.link(r, fps=sequence.fps)}, 5, cpu_seconds
         ).values()
         tracemalloc.start()
         footfall.link(rows, fps=sequence.fps)

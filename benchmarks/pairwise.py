@@ -99,11 +99,11 @@ def relaxations(data):
         pairwise = tuple(part[pairwise[0] != pairwise[1]] for part in pairwise)
         answers, seconds = {}, defaultdict(list)
         for relaxation in ("frank-wolfe", "lp") * 4:
-            start = time.perf_counter()
+            start = time.process_time()
             answers[relaxation] = minimise(
                 network, pairwise, None, replace(search, relaxation=relaxation)
             )
-            seconds[relaxation].append(time.perf_counter() - start)
+            seconds[relaxation].append(time.process_time() - start)
         (quick, exact), (fast, slow) = (
             answers.values(),
             (np.median(s[1:]) for s in seconds.values()),

@@ -1,5 +1,6 @@
 """The sequences of DATA/mot, and copies as a moving camera or a slower one would see them."""
 
+import os
 import time
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -82,14 +83,19 @@ def pool(comparisons):
     return summarise(comparisons, None, trackeval=True)
 
 
-def median_seconds(runs, repeats):
+def cpu_seconds():
+    """Return the CPU time of this process, and of those that it has waited for."""
+    return time.process_time() + sum(os.times()[2:4])
+
+
+def median_seconds(runs, repeats, clock=time.perf_counter):
     """Take turns, so that a busy spell slows all alike. The first turn is not counted."""
     times = defaultdict(list)
     for _ in range(repeats + 1):
         for name, run in runs.items():
-            start = time.perf_counter()
+            start = clock()
             run()
-            times[name].append(time.perf_counter() - start)
+            times[name].append(clock() - start)
     return {name: float(np.median(seconds[1:])) for name, seconds in times.items()}
 
 
