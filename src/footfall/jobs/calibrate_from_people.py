@@ -14,6 +14,7 @@ from footfall.calibration.people.model import as_parts
 from footfall.calibration.people.scale import Measured
 from footfall.calibration.people.solve import Floor, Placement
 from footfall.calibration.saving import calibration_text, keep
+from footfall.compute.extras import require_vision
 from footfall.core.body import HEIGHT
 from footfall.core.config.calibration import CalibrationConfig
 from footfall.core.progress import Progress, silent
@@ -23,7 +24,6 @@ from footfall.errors import FileError, FootfallError
 from footfall.io.files import atomic_write, check_output, file_name
 from footfall.io.scene_file import SceneFile, read_scene_file
 from footfall.io.scene_text import SceneText, replace_keys
-from footfall.jobs import require_vision
 from footfall.scene.source import CameraSource
 from footfall.viz.survey import draw_grid, stitch_plan
 

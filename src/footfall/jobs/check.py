@@ -6,6 +6,7 @@ import cv2
 
 from footfall.calibration.check import check_scene
 from footfall.calibration.findings import Diagnosis
+from footfall.compute.extras import require_vision
 from footfall.core.body import HEIGHT
 from footfall.core.progress import Progress, silent
 from footfall.core.timeline import DEFAULT_RATE
@@ -13,7 +14,6 @@ from footfall.core.view_boxes import ViewBoxes
 from footfall.detectors import DEFAULT_DETECTOR, AnyDetector
 from footfall.detectors.sampling import Budget, box_steps, sample_boxes
 from footfall.io.files import atomic_write, check_output, file_name
-from footfall.jobs import require_vision
 from footfall.jobs.calibrate_from_people import check_height
 from footfall.scene import load_scene
 from footfall.viz.diagnostics import draw_coverage, draw_view

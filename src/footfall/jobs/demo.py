@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+from footfall.compute.extras import require_vision
 from footfall.core.progress import Progress, silent
 from footfall.errors import FileError
 from footfall.io.files import atomic_write, check_output, read_text
-from footfall.jobs import require_vision
 from footfall.jobs.evaluate import evaluate
 from footfall.jobs.track import track
 from footfall.jobs.train import train

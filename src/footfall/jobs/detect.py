@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from footfall.calibration.people.footage import open_sources
+from footfall.compute.extras import require_vision
 from footfall.core.progress import Progress, silent
 from footfall.core.timeline import DEFAULT_RATE, check_rate, pictures_at
 from footfall.core.view_boxes import ViewBoxes
@@ -12,7 +13,6 @@ from footfall.detectors.sampling import EVERY_STEP, sample_boxes
 from footfall.io.files import atomic_write, check_output, file_name
 from footfall.io.scene_file import read_scene_file
 from footfall.io.view_boxes import write_view_boxes
-from footfall.jobs import require_vision
 from footfall.scene.scene import assemble
 from footfall.viz.box_sheet import box_sheet
 

@@ -11,6 +11,7 @@ from footfall.analysis import results
 from footfall.analysis.recount import Recounter
 from footfall.calibration.points.fit import Fit
 from footfall.calibration.together import Calibrator
+from footfall.compute.extras import require_vision
 from footfall.core.body import HEIGHT
 from footfall.core.config.points import PointsConfig
 from footfall.core.progress import Progress, silent
@@ -20,7 +21,6 @@ from footfall.detectors.sampling import load_detector
 from footfall.errors import FootfallError
 from footfall.io.files import check_output
 from footfall.io.scene_file import read_scene_file
-from footfall.jobs import require_vision
 from footfall.jobs.calibrate_from_people import calibrate_from_people, check_height
 from footfall.service.edit.editor import LARGEST_REQUEST, Editor
 from footfall.service.local import open_in_browser, serve

@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from footfall.compute.extras import require_runtime
 from footfall.core.config import TrackerConfig
 from footfall.core.health import Health
 from footfall.core.timeline import check_rate
@@ -14,7 +15,6 @@ from footfall.core.tracks import Tracks
 from footfall.errors import is_address
 from footfall.health.live import LiveWatch, kept_health
 from footfall.io.scene_file import read_scene_file
-from footfall.jobs import require_runtime
 from footfall.linking import KSP, Linker, Pipeline, Term, choose_linker
 from footfall.linking.online import check_lag, warm_up
 from footfall.runtime.inference import check_maps, load_model

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from footfall.calibration.diagnosis import require_sound
+from footfall.compute.extras import require_vision
 from footfall.core.config import TrackerConfig
 from footfall.core.detections import Detections
 from footfall.core.progress import Progress, silent
@@ -11,7 +12,6 @@ from footfall.detectors import DEFAULT_DETECTOR, AnyDetector
 from footfall.detectors.filtering import without_still_figures
 from footfall.detectors.sampling import EVERY_STEP, box_steps, sample_boxes
 from footfall.fusion.fuse import fuse as fuse_views
-from footfall.jobs import require_vision
 from footfall.scene import Scene, load_scene
 
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
+from footfall.compute.extras import require_runtime
 from footfall.core.config import TrackerConfig
 from footfall.core.timeline import check_rate
 from footfall.errors import FileError
 from footfall.io.scene_file import read_scene_file
-from footfall.jobs import require_runtime
 from footfall.jobs.follow import DEFAULT_LAG, follow, is_live
 from footfall.linking import Linker, choose_linker
 from footfall.linking.online import check_lag

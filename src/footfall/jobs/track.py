@@ -10,6 +10,7 @@ from typing import NamedTuple, TextIO
 
 from footfall.analysis.results import scene_recording
 from footfall.analysis.sightings import Sightings
+from footfall.compute.extras import require_extra, require_runtime, require_vision
 from footfall.core.body import HEIGHT
 from footfall.core.config import TrackerConfig
 from footfall.core.detections import Detections
@@ -26,7 +27,6 @@ from footfall.io.memory_map import memory_mapped
 from footfall.io.recording import write_recording
 from footfall.io.scene_file import read_scene_file
 from footfall.io.tracks import tracks_csv
-from footfall.jobs import require_extra, require_runtime, require_vision
 from footfall.jobs.calibrate_from_people import Surveyor
 from footfall.jobs.set_up import set_up
 from footfall.jobs.train import train_once

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from footfall.compute.extras import require_vision
 from footfall.core.progress import Progress, silent
 from footfall.core.timeline import NETWORK_RATE
 from footfall.detectors import DEFAULT_DETECTOR, AnyDetector
@@ -14,7 +15,6 @@ from footfall.flownet.training.labels import labelled_pairs, self_taught_pairs
 from footfall.flownet.training.lessons import Lesson
 from footfall.io.files import check_output
 from footfall.io.scene_file import read_scene_file
-from footfall.jobs import require_vision
 from footfall.runtime.inference import load_model
 from footfall.scene import load_scene
 
