@@ -109,9 +109,9 @@ def cost(table, model):
     spent = []
 
     def timed(function):
-        def call(*arguments):
+        def call(*arguments, **named):
             start = time.thread_time()
-            result = function(*arguments)
+            result = function(*arguments, **named)
             spent.append(time.thread_time() - start)
             return result
 

@@ -101,7 +101,7 @@ class VerdictConfig(NamedTuple):
 
     broken: Fitted[tuple[Ratio, Ratio]] = (3.0, 6.0)
     """Tracks that begin or end in mid-floor, for each minute that a person is tracked."""
-    undetected: Fitted[tuple[Ratio, Ratio]] = (0.15, 0.5)
+    undetected: Fitted[tuple[Ratio, Ratio]] = (0.12, 0.5)
     """The share of the steps of all tracks at which the person was not detected."""
     motionless: Guessed[tuple[Ratio, Ratio]] = (0.12, inf)
     """The share of the tracked time in tracks that never move, less twice that when taught."""
