@@ -70,7 +70,7 @@ def main():
     arguments.add_argument("part", choices=["accuracy", "cost"])
     arguments.add_argument("--seconds", type=int, default=60, help="that are timed")
     arguments.add_argument("--hours", type=int, default=24, help="that come before those")
-    arguments.add_argument("--quiet", type=float, default=10, help="seconds between empty frames")
+    arguments.add_argument("--quiet", type=float, default=30, help="seconds between empty frames")
     options = arguments.parse_args()
     if options.part == "accuracy":
         accuracy(options.data)

@@ -91,8 +91,9 @@ def measure(camera: Camera, boxes: ViewBoxes, config: FusionConfig, view: int = 
     variance[np.where(rises, cut_high[rows, tall], cut_low[rows, tall]), HEAD] = np.inf
     variance[np.where(rises, cut_low[rows, tall], cut_high[rows, tall]), FEET] = np.inf
     for cut, other_side, outwards in ((cut_low, second, -1), (cut_high, first, 1)):
+        if not (cut := cut[rows, 1 - tall]).any():
+            continue
         # The side that is left is half a body from the middle.
-        cut = cut[rows, 1 - tall]
         planes[cut, SIDE] = plane(through(other_side, sideways), 0.5)[cut]
         planes[cut, SIDE, 3] -= outwards * config.aspect * height / 2
         variance[cut] += (0.1**2, 0.1**2, np.inf, 0.1**2)
@@ -136,4 +137,4 @@ def _upwards(camera: Camera, ray: np.ndarray, centre: np.ndarray) -> np.ndarray:
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    return vectors / np.maximum(np.sqrt(np.vecdot(vectors, vectors))[:, None], 1e-12)

@@ -1,6 +1,7 @@
 """A calibrated camera: from metres on and above the floor to pixels."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -37,8 +38,11 @@ class Camera:
 
     def unproject(self, pixels: np.ndarray) -> np.ndarray:
         """Return the unit rays, in the camera's frame, through (..., 2) pixels."""
-        plane = (pixels - self.intrinsics[:2, 2]) @ np.linalg.inv(self.intrinsics[:2, :2]).T
-        return self.lens.undistort(plane)
+        return self.lens.undistort((pixels - self.intrinsics[:2, 2]) @ self._to_plane)
+
+    @cached_property
+    def _to_plane(self) -> np.ndarray:
+        return np.linalg.inv(self.intrinsics[:2, :2]).T
 
     def to_floor(self, pixels: np.ndarray, height: float = 0.0) -> np.ndarray:
         """Return the floor below where (..., 2) pixels look at `height`; NaN past the horizon."""
@@ -46,7 +50,7 @@ class Camera:
         found = self.unproject(pixels) @ np.linalg.inv(plane).T
         return found[..., :2] / np.where(found[..., 2:] > 0, found[..., 2:], np.nan)
 
-    @property
+    @cached_property
     def position(self) -> np.ndarray | None:
         """Where the camera is, as x, y and height; unknown if its pose has no heights."""
         if not self.pose[:, 2].any():

@@ -42,10 +42,11 @@ def occlusion(m: Measurements, by: Occluders, row: int, step: int, x: float, y: 
         dx, dy = by.viewpoints[row, view, 0] - x, by.viewpoints[row, view, 1] - y
         distance, visible = np.sqrt(dx * dx + dy * dy) + 1e-9, 1.0
         dx, dy, views = dx / distance, dy / distance, views + 1
-        for other in range(m.first[step], m.first[step + 1]):
+        for other in range(np.uint64(m.first[step]), np.uint64(m.first[step + 1])):
             ox, oy = m.value[other, 0] - x, m.value[other, 1] - y
             nearer, aside = ox * dx + oy * dy, abs(ox * dy - oy * dx)
-            if aside < (_SHADOW + 0.5) * WIDTH and _DEPTH < nearer < distance:
+            # Near the line of sight and in front, as one branch that is seldom taken.
+            if max(aside - (_SHADOW + 0.5) * WIDTH, _DEPTH - nearer) < 0 and nearer < distance:
                 magnified = distance / (distance - nearer)
                 across = min(0.5 + magnified * (_SHADOW - aside / WIDTH), 1)
                 shadow = min((height - (height - HEIGHT) * magnified) / HEIGHT, 1)

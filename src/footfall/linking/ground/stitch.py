@@ -58,7 +58,7 @@ class Stitch(FlowLinker):
             best = self._minimise(network, terms, began)
             tracks = Chains.of(best.paths)
             context = context._replace(resting=at_rest(m, tracks, own.rest))
-            sure = _sure_tracklets(m, tracks, own)
+            sure = tracks if detections.appearance is None else _sure_tracklets(m, tracks, own)
             embedding = learn_embedding(detections.appearance, m, sure, own.appearance)
             return swap_tails(m, context, tracks, embedding, (network, terms), own), best
 
