@@ -18,10 +18,8 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import psutil
 import tomlkit
-from counting import marked_scene
 from testbed import serving, streams
 from testbed.serving import all_events, ask, eventually
-from unlabelled import relocated
 
 import footfall
 from footfall import Tracks
@@ -35,7 +33,7 @@ def prepare(folder, scene, model, frames, rtsp):
     """Track footage offline and encode it as cameras would, unless the folder has that already."""
     loaded, frames = footfall.load_scene(scene := marked(scene, folder)), frame_span(frames)
     if not (folder / "offline" / "tracks.csv").exists():
-        footfall.track(scene, folder / "offline", model=model, frames=frames)
+        footfall.track(scene, folder / "offline", model=model, frames=frames, relearn=False)
     times, fps = loaded.during(frames).time, loaded.file.fps
     times = np.append(np.full(round(LEAD_IN * fps) * rtsp, times[0]), times)
     clips = {source.name: folder / f"{source.name}.mp4" for source in loaded.sources}
@@ -80,7 +78,7 @@ def replay(folder, scene, model, frames, rtsp, clients, lag):
         time.sleep(12 * rtsp)  # Those who were last seen on the floor are given up by then.
         counts, stored = ask(address, "counts"), footfall.count(out, scene=scene)
         events, memory = all_events(address), psutil.Process(child.pid).memory_info().rss
-        stayed = child.poll() is None
+        stayed, heavy = child.poll() is None, serving.has_torch(child)
         child.terminate()
         status = child.wait()
     print("| | `/api/counts` | `count` on the store | offline |\n|---|--:|--:|--:|")
@@ -88,7 +86,7 @@ def replay(folder, scene, model, frames, rtsp, clients, lag):
         for key in ("in", "out") if own["kind"] == "line" else ("visits",):
             shown = counts[f"{own['kind']}s"][own["name"]][key]
             print(f"| {own['name']}, {key} | {shown} | {own[key]} | {other[key]} |")
-    print(f"Up after the footage: {stayed}; exit status at SIGTERM: {status}")
+    print(f"Stayed up: {stayed}; exit status at SIGTERM: {status}; torch loaded: {heavy}")
     print(f"{share:.0%} of a core, {memory / 1e6:.0f} MB; {max(clients, 1)} on the stream")
     rows = footfall.count(out, scene=scene, maps=out / "maps.csv").tracks
     shares = (f"{own.observed.mean():.1%}" for own in (rows, offline.tracks))
@@ -105,6 +103,10 @@ def marked(scene, folder):
     """Return the scene, or if it has no line a copy with the lines and zones of counting.py."""
     if (loaded := footfall.load_scene(scene)).file.line:
         return scene
+    # These import torch, which would swamp the memory that `week` measures.
+    from counting import marked_scene
+    from unlabelled import relocated
+
     (path := folder / "scene.toml").write_text(tomlkit.dumps(relocated(scene)))
     return marked_scene(path, *np.reshape(loaded.area.bounds, (2, 2)), path)
 
@@ -250,7 +252,7 @@ def main():
     option("--away", type=float, default=60)
     option = part(week)
     option("--days", type=int, default=7)
-    option("--every", type=float, default=10)
+    option("--every", type=float, default=60)
     options = vars(arguments.parse_args())
     with tempfile.TemporaryDirectory() as scratch:
         (folder := options.pop("folder", None) or Path(scratch)).mkdir(exist_ok=True)

@@ -214,6 +214,10 @@ def process(module, *arguments, **options):
             child.kill()
 
 
+def has_torch(child):
+    return "libtorch" in Path(f"/proc/{child.pid}/maps").read_text()
+
+
 def main(scene, output, port, mqtt, began):
     """The shop's clock runs from the Unix time `began`, whether the service does or not."""
     tracks, start = shoppers(60, people=20), datetime.fromtimestamp(float(began)).astimezone()

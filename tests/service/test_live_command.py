@@ -5,7 +5,7 @@ import threading
 
 import numpy as np
 import pytest
-from testbed.serving import all_events, ask, eventually, fetch, process
+from testbed.serving import all_events, ask, eventually, fetch, has_torch, process
 from testbed.streams import as_camera_would, file_server, free_port
 
 import footfall
@@ -40,7 +40,9 @@ def test_it_picks_up_cameras_outlives_their_end_and_stops_cleanly(copied_site, m
         words = ["serve", copied_site, "-o", out, "--model", model, "--port", port, "--pictures"]
         words += [f"--source={name}={root}/{name}.mp4" for name in NAMES]
         with process("footfall", *words, stderr=subprocess.PIPE) as child:
-            eventually(lambda: ask(address, "health")["until"] and states() == {"absent"}, 600)
+            eventually(lambda: child.poll() is not None or ask(address, "health")["until"], 600)
+            assert child.poll() is None, child.stderr.read()
+            eventually(lambda: states() == {"absent"})
             assert ask(address, "counts")["zones"]["floor"] == {"inside": None, "visits": 0}
             assert "404" in ask(address, "health")["cameras"]["camera1"]["detail"]
             for name in NAMES:
@@ -50,6 +52,7 @@ def test_it_picks_up_cameras_outlives_their_end_and_stops_cleanly(copied_site, m
             counts, events = ask(address, "counts"), all_events(address)
             stored = footfall.count(out, scene=copied_site).totals
             shown = [fetch(address, path)[2] for path in ("metrics", "api/now", "api/site")]
+            assert not has_torch(child)
             child.terminate()
             assert child.wait() == 0
             said = child.stderr.read()

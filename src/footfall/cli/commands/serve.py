@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from footfall.cli.app import Device, Output, Rate, app, named_sources
+from footfall.cli.app import Device, Output, app, named_sources
 from footfall.cli.stopping import stop_on_signals
 from footfall.errors import FootfallError
 
@@ -26,7 +26,7 @@ def serve(
     keep: str = "7d",
     pictures: Annotated[bool, Parameter(negative=())] = False,
     lag: float = 2.0,
-    rate: Rate | None = None,
+    rate: float | None = None,
     linker: str = "stitch",
     device: Device = "auto",
 ) -> None:
@@ -56,6 +56,8 @@ def serve(
         Let the page show the cameras' pictures. None is ever stored.
     lag
         The seconds from a picture to its rows.
+    rate
+        The most steps a second; by default, the rate that the model learnt at.
     linker
         As for track.
     """
@@ -68,9 +70,8 @@ def serve(
             raise FootfallError("live cameras need a --model; train one on a recording of them")
         if (seconds := length_of_time(keep)) is None or (seconds and not keep[-1].isalpha()):
             raise FootfallError(f"--keep {keep!r} is not a length of time, such as 12h or 30d")
-        options: dict = {} if rate is None else {"rate": rate}
         serve(
             scene, output, model=model, sources=named_sources(source), host=host, port=port,
             token=os.environ.get(TOKEN_VARIABLE), allow_host=allow_host, mqtt=mqtt, keep=seconds,
-            pictures=pictures, lag=lag, linker=linker, device=device, stop=stop, **options,
+            pictures=pictures, lag=lag, rate=rate, linker=linker, device=device, stop=stop,
         )  # fmt: skip

@@ -92,7 +92,6 @@ function bars(slots, series, unit) {
   });
   const chart = element("div", { className: `bars ${slots[0].onclick ? "choices" : ""}`, role: "img", ariaLabel: texts.join("; ") }, ...columns);
   const key = element("span", {}, ...series.flatMap((name) => [element("i"), name]), most ? ` · up to ${number(most)} ${unit}` : "");
-  if (slots.some(({ className }, slot) => !sums[slot] && className !== "future")) key.append(" · hatched: no data");
   const [first, last] = [slots[0], slots.at(-1)].map(({ label }) => element("span", {}, label));
   return [chart, element("p", { className: "axis" }, first, key, last)];
 }
