@@ -99,10 +99,15 @@ def test_too_few_frames_for_the_crowd_are_reported(fps, walkers, warned, caplog)
     assert ("frames a second" in caplog.text) == warned
 
 
-@pytest.mark.parametrize(("score", "speed", "kept"), [(0.5, 0, 0), (0.8, 0, 1), (0.5, 0.5, 1)])
-def test_a_faint_figure_that_never_moves_is_no_person(score, speed, kept):
-    times = np.arange(100) / 5
-    found = seen(times, np.outer(times, (speed, 0)))
-    flow = np.tile((speed, 0.0), (100, 1))
-    found = replace(found, score=np.full(100, score), ahead=flow, behind=flow)
+@pytest.mark.parametrize(
+    ("score", "missed", "kept"),
+    [(0.5, slice(0), 0), (0.8, slice(0), 1), (0.9, slice(1, None, 2), 0), (0.8, slice(20, 80), 1)],
+)
+def test_the_network_must_support_a_track_throughout(score, missed, kept):
+    xy = np.zeros((100, 2))
+    xy[missed] = np.nan
+    found = seen(np.arange(100) / 5, xy)
+    found = replace(
+        found, score=np.full(len(found), score), ahead=0 * found.xy, behind=0 * found.xy
+    )
     assert len(np.unique(tracked(found).id)) == kept

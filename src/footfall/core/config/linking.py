@@ -103,8 +103,6 @@ class RestConfig(NamedTuple):
     longest_gap: Derived[Seconds] = 40.0
     """How long they may go undetected. A window's margin must hold it."""
     gap: GapCost = GapCost(3.0, 1.0, 0.5)
-    least_score: Fitted[Ratio] = 0.6
-    """The mean score under which a track of the network's that never leaves its spot is dropped."""
 
 
 class GroundConfig(NamedTuple):
@@ -122,6 +120,12 @@ class GroundConfig(NamedTuple):
     """No score is taken to be nearer to 0 or 1."""
     independent_step: Fitted[Seconds] = 0.25
     """Longer steps weigh more, up to twice: steps closer together repeat one mistake."""
+    network_weight: Fitted[Ratio] = 1.15
+    """The most that they weigh for the network, whose faint detections are seldom people."""
+    least_support: Fitted[Ratio] = 0.55
+    """The mean score, with 0 for a miss, under which a track of the network's is dropped."""
+    counted_gap: Guessed[Seconds] = 1.0
+    """Of each gap, only this much counts as misses: the rest is put down to occlusion."""
     walking_out: Fitted[Nats] = 3.0
     """The cost of an exit for someone who is about to cross the edge of the visible floor."""
     lookahead: Guessed[Seconds] = 0.6

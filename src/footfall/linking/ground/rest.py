@@ -3,8 +3,7 @@
 import numpy as np
 
 from footfall.core.config.linking import RestConfig
-from footfall.core.scores import sigmoid
-from footfall.linking.chains import Chains, Paths
+from footfall.linking.chains import Chains
 from footfall.linking.kalman import smooth_points
 from footfall.linking.measurements import Measurements
 
@@ -22,15 +21,3 @@ def at_rest(m: Measurements, tracks: Chains, config: RestConfig) -> np.ndarray:
         near = np.abs(position[other] - position) < config.radius
         resting[tracks.rows[lasts & near]] = True
     return resting
-
-
-def without_fixtures(m: Measurements, paths: Paths, config: RestConfig) -> Paths:
-    """Drop the faint paths that never leave one spot: a post repeats one mistake at every step."""
-
-    def is_fixture(path: np.ndarray) -> bool:
-        if sigmoid(m.odds[path]).mean() >= config.least_score:
-            return False
-        away = np.linalg.norm(m.value[path] - np.median(m.value[path], 0), axis=1)
-        return bool(np.quantile(away, 0.9) < 2 * config.radius)
-
-    return [path for path in paths if not is_fixture(path)]

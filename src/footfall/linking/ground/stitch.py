@@ -19,7 +19,7 @@ from footfall.linking.ground.birth_map import with_birth_map
 from footfall.linking.ground.flow_cost import Context, flow_costs
 from footfall.linking.ground.occlusion import Occluders, occlusions
 from footfall.linking.ground.pace import with_measured_speed, with_steady_velocities
-from footfall.linking.ground.rest import at_rest, without_fixtures
+from footfall.linking.ground.rest import at_rest
 from footfall.linking.ground.tail_swap import is_lost, swap_tails
 from footfall.linking.kalman import smooth_points
 from footfall.linking.measurements import Measurements, on_floor
@@ -37,7 +37,10 @@ class Stitch(FlowLinker):
         For a fixed number of tracks it keeps the best or, given too few, solves for that many.
         """
         began, own, m = monotonic(), config.ground, on_floor(m, detections, config.motion)
-        count, weight = len(m.odds), min(max(m.period / own.independent_step, 1), 2)
+        count, by_network = len(m.odds), np.isfinite(detections.ahead).any()
+        weight = min(
+            max(m.period / own.independent_step, 1), own.network_weight if by_network else 2
+        )
         node = log_odds(np.array(own.even_score), 0) - log_odds(sigmoid(m.odds), own.score_margin)
         # Where someone may be after a step widens as its cube, and so every link costs more.
         node, rows = weight * node - 3 * np.log(weight), np.arange(count)
@@ -86,9 +89,18 @@ class Stitch(FlowLinker):
         elif self.tracks is not None:
             best = self._minimise(pose(context), terms, began, self.tracks)
             paths = best.paths
-        elif np.isfinite(detections.ahead).any():  # Boxes have had their own test of stillness.
-            paths = without_fixtures(m, paths, own.rest)
+        elif by_network:
+            paths = [path for path in paths if _support(m, path, own) >= own.least_support]
         return BoundedPaths(paths, best)
+
+
+def _support(m: Measurements, path: np.ndarray, config: GroundConfig) -> float:
+    """Return a path's mean score over its steps.
+
+    A post, or the smear behind a person, repeats one faint mistake, which the flow adds up.
+    """
+    missed = np.minimum(np.diff(m.step[path]) - 1, np.ceil(config.counted_gap / m.period))
+    return sigmoid(m.odds[path]).sum() / (len(path) + missed.sum())
 
 
 def _with_crossings(
