@@ -140,10 +140,21 @@ def _choose(
     fitting = np.flatnonzero(misfit <= np.quantile(misfit, 0.1) + _CHOICE)
     both = donors.cutouts[rng.choice(fitting)]
     if rng.random() < redressing:
-        mixing = np.hstack([rng.normal(0, 0.6, (3, 3)) + np.eye(3), rng.uniform(0, 90, (3, 1))])
-        mixing[:, :3] *= rng.uniform(0.3, 1.2) / np.abs(mixing[:, :3]).sum(1, keepdims=True)
-        both = [own._replace(colour=cv2.transform(own.colour, mixing)) for own in both]
+        top, legs = _dye(rng), _dye(rng)
+        both = [_redressed(own, top, legs) for own in both]
     return both, rng.random() < 0.5, np.exp(rng.normal(0, 0.03))
+
+
+def _dye(rng: Generator) -> np.ndarray:
+    """Return a (3, 4) map of RGB that keeps some of a garment's pattern, on any colour."""
+    kept, colour = rng.uniform(0.1, 0.8), 255 * rng.random() * rng.uniform(0.2, 1, 3)
+    return np.column_stack([kept * np.eye(3)[rng.permutation(3)], (1 - kept) * colour])
+
+
+def _redressed(cutout: Cutout, top: np.ndarray, legs: np.ndarray) -> Cutout:
+    waist = max(round((cutout.figure.feet + cutout.figure.head).imag / 2), 0)
+    upper, lower = (cv2.transform(cutout.colour, dye) for dye in (top, legs))
+    return cutout._replace(colour=np.vstack([upper[:waist], lower[waist:]]))
 
 
 def _matched(first: np.ndarray, second: np.ndarray) -> np.ndarray:
