@@ -109,9 +109,9 @@ def as_camera_would(source, times, path, fps):
 def joined(updates, start, fps, first=0, observed=False):
     """Return the updates' positions, at the frames of a replay that began at `start`.
 
-    A reader's frame 0 is a keyframe, one of which is sent each second and comes a little late.
+    A picture reaches the reader one frame late, as only the next one shows that it is whole.
     """
-    shift = first + round(fps) * int(np.median([u.start.timestamp() for u in updates]) - start)
+    shift = first + round(fps * (np.median([u.start.timestamp() for u in updates]) - start)) - 1
     frame, identity, xy, detected = (
         np.concatenate([getattr(update.tracks, name) for update in updates])
         for name in ("frame", "id", "xy", "observed")

@@ -66,11 +66,12 @@ def locate(edges: Edges, look: np.ndarray, warp: np.ndarray) -> tuple[Comparison
     match = seen.match.mean()
     if any(match > least and seen.slippage < most for least, most in HEALTH.look.in_place):
         return seen, warp
+    # Both searches, as on a tiled floor a wrong shift also fits fairly well.
     for far in (False, True) if match < HEALTH.look.known else (False,):
         if (found := register(edges, look, far)) is not None:
             there = edges.compare(warped(look, found))
-            if there.match.mean() > max(match, HEALTH.look.found):
-                return there, found
+            if there.match.mean() > max(seen.match.mean(), HEALTH.look.found):
+                seen, warp = there, found
     return seen, warp
 
 
