@@ -24,7 +24,7 @@ def halve(asked):
 
 @pytest.fixture(scope="module")
 def address():
-    routes = [action("halve", Number, halve), *page_routes("footfall.service")]
+    routes = [action("halve", Number, halve), *page_routes("footfall.service.edit")]
     with serving(routes, largest=100) as address:
         yield urlsplit(address)
 

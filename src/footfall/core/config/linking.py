@@ -122,6 +122,8 @@ class GroundConfig(NamedTuple):
     """Longer steps weigh more, up to twice: steps closer together repeat one mistake."""
     network_weight: Fitted[Ratio] = 1.15
     """The most that they weigh for the network, whose faint detections are seldom people."""
+    slow_step: Fitted[Seconds] = 0.5
+    """From steps this long that limit is lifted, as links say too little to carry a track."""
     least_support: Fitted[Ratio] = 0.55
     """The mean score, with 0 for a miss, under which a track of the network's is dropped."""
     counted_gap: Guessed[Seconds] = 1.0

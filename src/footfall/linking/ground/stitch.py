@@ -38,9 +38,8 @@ class Stitch(FlowLinker):
         """
         began, own, m = monotonic(), config.ground, on_floor(m, detections, config.motion)
         count, by_network = len(m.odds), np.isfinite(detections.ahead).any()
-        weight = min(
-            max(m.period / own.independent_step, 1), own.network_weight if by_network else 2
-        )
+        most = own.network_weight if by_network and m.period < own.slow_step else 2
+        weight = min(max(m.period / own.independent_step, 1), most)
         node = log_odds(np.array(own.even_score), 0) - log_odds(sigmoid(m.odds), own.score_margin)
         # Where someone may be after a step widens as its cube, and so every link costs more.
         node, rows = weight * node - 3 * np.log(weight), np.arange(count)
