@@ -8,13 +8,8 @@ BIN := .venv/bin
 demo: .venv/vision
 	$(BIN)/footfall demo -o demo
 
-# Live cameras play in real time, so their tests have the machine to themselves.
-LIVE := tests/runtime/test_live.py tests/runtime/test_streams.py tests/service/test_live_command.py \
-	tests/service/test_live_mqtt.py
-
 test: .venv/dev
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile $(addprefix --ignore=,$(LIVE))
-	$(BIN)/pytest $(LIVE)
+	$(BIN)/pytest
 
 lint: .venv/dev node_modules
 	$(BIN)/ruff check .
