@@ -15,7 +15,7 @@ if __name__ == "__main__":
         folder = Path(name)
         scene = simulate(folder, frames=180, labelled=120, people=3, floor=(6, 5), size=(256, 160))
         model = footfall.train(
-            scene, folder / "model", preset=Settings(person_pixels=44), steps=300
+            scene, folder / "model", preset=Settings(person_pixels=44, redressing=0.9), steps=400
         )
         footfall.track(scene, folder / "out", model=model, workers=1)
         footfall.link(folder / "out/tracks.csv", folder / "linked.csv")

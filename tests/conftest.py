@@ -26,9 +26,13 @@ def site(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def model(site, tmp_path_factory):
-    """With fewer pixels than the default, which these large, plain figures do not need."""
+    """With fewer pixels than the default, which these large, plain figures do not need.
+
+    All who are labelled wear green, so nearly all who are pasted get other colours.
+    """
     path = tmp_path_factory.mktemp("model") / "site.safetensors"
-    return footfall.train(site, path, preset=Settings(person_pixels=44, step_limits=(400, 400)))
+    small = Settings(person_pixels=44, redressing=0.9, step_limits=(400, 400))
+    return footfall.train(site, path, preset=small)
 
 
 @pytest.fixture

@@ -52,8 +52,8 @@ def test_a_scene_teaches_itself_from_boxes(unlabelled, tmp_path):
         boxes.write_csv(unlabelled.parent / f"{source.name}.csv")
     (unlabelled.parent / "labels.csv").unlink()
     scene = edited(unlabelled, lambda s: [c.update(boxes=f"{c['name']}.csv") for c in s["camera"]])
-    small = Settings(person_pixels=44)
-    model = footfall.train(scene, tmp_path / "model", frames=slice(120), preset=small, steps=250)
+    small = Settings(person_pixels=44, redressing=0.9)
+    model = footfall.train(scene, tmp_path / "model", frames=slice(120), preset=small, steps=350)
     footfall.track(scene, tmp_path, model=model, frames=slice(120, None))
     truth = scene.parent / "truth.csv"
     assert footfall.evaluate(tmp_path / "tracks.csv", truth, scene=scene).mota > 80
