@@ -91,7 +91,7 @@ class Settings(BaseModel):
     """How often people from other moments are pasted into a sample."""
     pasted: PositiveFloat = 5.0
     """How many are, on average."""
-    redressing: float = 0.5
+    redressing: float = 0.25
     """How often one is given other colours, as tomorrow's people wear other clothes."""
     turn: float = 20.0
     """Degrees by which a patch may be turned either way."""
