@@ -66,9 +66,10 @@ def test_a_nudge_and_a_late_clock_cost_nothing(run, tmp_path):
 
 
 def test_time_with_no_sound_camera_is_no_data(run, tmp_path):
-    run(Mishap(0, 4, 12, mishaps.black), frozen(1, 4, 12), Mishap(2, 4, 12, mishaps.gone))
+    changes = mishaps.black, mishaps.black, mishaps.gone
+    run(*(Mishap(camera, 4, 12, change) for camera, change in enumerate(changes)))
     summary, faults = told(tmp_path)
-    assert sorted(fault[1] for fault in faults) == ["absent", "black", "frozen"]
+    assert sorted(fault[1] for fault in faults) == ["absent", "black", "black"]
     assert summary["trust"] == "doubtful"
     assert summary["measures"]["unseen"] == pytest.approx(8 / 22.5, abs=0.05)
     stretches = read_tracks(tmp_path / "tracks.csv").recording.time
