@@ -21,7 +21,6 @@ from footfall.flownet.model.file import Model
 from footfall.simulation import simulate
 from footfall.video.writer import write_video
 
-ROUNDS = 3
 FIRST_PICTURE = """
 import sys, footfall
 footfall.track(sys.argv[1], sys.argv[2], model=sys.argv[3], frames=slice(2))
@@ -45,7 +44,10 @@ def race(options, name, scene, model, times, at_our_rate=False):
     theirs = [options.python, options.yardstick, "--every", str(every), *files]
     track = "track", path, "--model", model, "-o", options.work / f"{name}-played"
     command(*track, "--frames", ":64")  # Compiled code is cached after this.
-    rounds = [(command(*track)[0], float(subprocess.check_output(theirs))) for _ in range(ROUNDS)]
+    rounds = [
+        (command(*track)[0], float(subprocess.check_output(theirs).split()[-1]))
+        for _ in range(options.rounds)
+    ]
     (ours, peer), ratios = np.median(rounds, 0), [peer / ours for ours, peer in rounds]
     cameras = len(loaded.sources) * np.ptp(line.time) / ours
     print(
@@ -107,7 +109,7 @@ def first(options):
     run = Run(options.data, options.work, "pets2009", 0)
     words = [sys.executable, "-c", FIRST_PICTURE, run.scene, options.work / "first", run.model]
     seconds = []
-    for _ in range(1 + ROUNDS):
+    for _ in range(4):
         start = time.perf_counter()
         subprocess.run(words, check=True, capture_output=True)
         seconds.append(time.perf_counter() - start)
@@ -118,6 +120,7 @@ def main():
     parts, arguments = {f.__name__: f for f in (pets, crowd, shop, empty, first)}, parser(__doc__)
     arguments.add_argument("--yardstick", type=Path, help="detector_yardstick.py")
     arguments.add_argument("--python", default=sys.executable, help="the yardstick's interpreter")
+    arguments.add_argument("--rounds", type=int, default=3)
     arguments.add_argument("--minutes", type=int, default=60, help="of the empty site")
     arguments.add_argument("--parts", nargs="+", default=parts, choices=parts)
     options = arguments.parse_args()
