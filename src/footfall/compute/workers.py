@@ -13,10 +13,10 @@ from footfall.core.memory import reuse_freed_memory
 class Workers:
     """At most `most` threads, which share out torch's own."""
 
-    def __init__(self, device: torch.device, most: int = 8, on_gpu: int = 1) -> None:
+    def __init__(self, device: torch.device, most: int = 8) -> None:
         reuse_freed_memory()
         self._threads = torch.get_num_threads()
-        self._count = min(self._threads, most) if device.type == "cpu" else on_gpu
+        self._count = min(self._threads, most) if device.type == "cpu" else 1
         share = max(self._threads // self._count, 1)
         self._pool = ThreadPoolExecutor(self._count, "footfall", self._start, (share,))
 

@@ -16,6 +16,8 @@ from footfall.core.tracks import Tracks
 from footfall.detectors import AnyDetector
 from footfall.errors import FileError, FootfallError
 from footfall.flownet.model.file import Model
+from footfall.flownet.training.labels import self_taught_pairs
+from footfall.flownet.training.lessons import Lesson
 from footfall.health.corrections import corrected_scene
 from footfall.health.outcome import Outcome
 from footfall.health.verdict import Teaching
@@ -73,8 +75,6 @@ class Upkeep:
 
     def _taught(self, scene: Scene, steps: Timeline, model: Path) -> Path | None:
         """Return the file of a better model, if one can be had. No file is ever replaced."""
-        from footfall.flownet.training.labels import self_taught_pairs
-        from footfall.flownet.training.lessons import Lesson
         from footfall.flownet.training.relearning import teach_more
 
         digest = scene.digest(model.read_bytes(), steps.time.tobytes(), self.detector, self.seed)
